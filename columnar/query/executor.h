@@ -1,0 +1,55 @@
+/* What a scan driver needs of queries and executors, beyond the public API. */
+#ifndef SL_EXECUTOR_H
+#define SL_EXECUTOR_H
+
+#include "columnar/schema.h"
+#include "columnar/view.h"
+
+#include <sluice/executor.h>
+
+/* The outline of a prepared query. */
+typedef struct sl_outline {
+    const sluice_schema *input;
+    bool aggregates;
+    uint64_t limit;          /* UINT64_MAX for none; an executor applies it to its own output */
+    const uint32_t *columns; /* every column that the query may fetch, ascending */
+    uint32_t column_count;
+} sl_outline;
+
+/* NULL unless the query was prepared without failure. */
+const sl_outline *sl_query_outline(const sluice_query *query);
+sluice_query *sl_query_retain(const sluice_query *query);
+
+/* False if statistics prove that no row passes. An executor checks this itself; a driver asks in
+ * order to skip work of its own, such as recomputing a partition. Thread-safe. */
+bool sl_query_may_match(const sluice_query *query, uint32_t rows, const sl_stats *stats);
+
+const sluice_query *sl_executor_query(const sluice_executor *executor);
+
+/* sluice_executor_add, for any view. */
+sluice_status sl_executor_add(const sl_call *call, sluice_executor *executor, const sl_view *view);
+
+/* Adds the aggregates of `other`, an executor of the same query. An ungrouped float sum does not
+ * depend on how batches were shared out. */
+sluice_status sl_executor_merge(const sl_call *call, sluice_executor *executor,
+                                sluice_executor *other);
+
+/* Take, for a projection without a filter or a limit. sl_executor_gather sets aside rows of a view,
+ * which ascend but may repeat. sl_executor_emit then outputs all `n` that were set aside: output
+ * row i is the order[i]-th of them. */
+sluice_status sl_executor_gather(const sl_call *call, sluice_executor *executor,
+                                 const sl_view *view, const uint32_t *rows, size_t n);
+sluice_status sl_executor_emit(const sl_call *call, sluice_executor *executor,
+                               const uint32_t *order, size_t n);
+
+/* What an executor has done so far. A vector is skipped when it is in a skipped batch, or when no
+ * row of it passed and bounds alone showed that. */
+typedef struct sl_tally {
+    uint64_t batches, batches_skipped;
+    uint64_t vectors, vectors_skipped;
+    uint64_t rows_selected;
+} sl_tally;
+
+sl_tally sl_executor_tally(const sluice_executor *executor);
+
+#endif

@@ -1,0 +1,38 @@
+/* A stage gathers Arrow rows until they make a batch, then encodes them a column at a time.
+ *
+ * Where a batch ends depends only on the rows, not on how the source divided them, and equal rows
+ * give equal chunks on every CPU. One thread at a time may use a stage.
+ */
+#ifndef SL_STAGE_H
+#define SL_STAGE_H
+
+#include "columnar/schema.h"
+#include "columnar/stats.h"
+
+typedef struct sl_stage sl_stage;
+
+sluice_status sl_stage_create(const sl_call *call, const sluice_schema *schema, sl_stage **stage);
+void sl_stage_free(sl_stage *stage);
+
+/* Validates and copies rows of `array` from `*offset`, which it advances, until the array ends or
+ * the batch is `*full`. After a failure the stage must be cleared. */
+sluice_status sl_stage_fill(const sl_call *call, sl_stage *stage, const struct ArrowArray *array,
+                            int64_t *offset, bool *full);
+
+uint32_t sl_stage_rows(const sl_stage *stage);
+
+typedef struct sl_encoded {
+    const void *bytes; /* the chunk, borrowed from the stage until its next call */
+    size_t size;       /* a multiple of 8, below 4 GiB */
+    size_t raw_size;   /* of the decoded values */
+    sl_stats stats;
+} sl_encoded;
+
+/* Encodes one column of at least one row. The rows stay, so a failed call may be repeated. */
+sluice_status sl_stage_encode(const sl_call *call, sl_stage *stage, uint32_t column,
+                              sl_encoded *encoded);
+
+/* Drops the rows, and keeps the memory for the next batch. */
+void sl_stage_clear(sl_stage *stage);
+
+#endif

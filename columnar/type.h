@@ -1,0 +1,111 @@
+/* Types: how Arrow lays a column out, how Sluice stores it, and what its values mean. */
+#ifndef SL_TYPE_H
+#define SL_TYPE_H
+
+#include "columnar/memory.h"
+
+#include <sluice/arrow.h>
+#include <sluice/query.h>
+
+/* The buffers and children of the Arrow array. */
+typedef enum sl_layout {
+    SL_LAYOUT_NULL,
+    SL_LAYOUT_BITS,
+    SL_LAYOUT_FIXED,       /* numbers of `width` bytes */
+    SL_LAYOUT_FIXED_BYTES, /* strings of `width` bytes */
+    SL_LAYOUT_BYTES,       /* with offsets of `width` bytes */
+    SL_LAYOUT_BYTE_VIEWS,
+    SL_LAYOUT_STRUCT,
+    SL_LAYOUT_LIST,       /* with offsets of `width` bytes; maps too */
+    SL_LAYOUT_LIST_VIEWS, /* likewise */
+    SL_LAYOUT_FIXED_LIST, /* of `width` items */
+    SL_LAYOUT_SPARSE_UNION,
+    SL_LAYOUT_DENSE_UNION,
+    SL_LAYOUT_DICTIONARY, /* with indices of `width` bytes */
+    SL_LAYOUT_RUN_ENDS
+} sl_layout;
+
+/* What Sluice keeps for each row of the type itself, apart from validity and its children. */
+typedef enum sl_storage {
+    SL_STORE_NOTHING,
+    SL_STORE_INTEGERS, /* also booleans, decimals, times, half floats' bits and lists' lengths */
+    SL_STORE_FLOATS,
+    SL_STORE_BYTES /* also decimal256, big-endian with the sign flipped so that it sorts */
+} sl_storage;
+
+/* What the values mean, which decides the operations that they have. */
+typedef enum sl_domain {
+    SL_DOMAIN_NULL,
+    SL_DOMAIN_BOOL,
+    SL_DOMAIN_INTEGER,
+    SL_DOMAIN_DECIMAL,
+    SL_DOMAIN_FLOAT,
+    SL_DOMAIN_TEMPORAL,
+    SL_DOMAIN_BYTES,
+    SL_DOMAIN_INTERVAL, /* can be grouped, but has no order */
+    SL_DOMAIN_NESTED
+} sl_domain;
+
+/* The children of a type are Arrow's, with two exceptions. A union has one more, last, for its type
+ * ids. A dictionary has two of its value type: the rows, and the entries of an ordered one. */
+typedef struct sl_type {
+    const char *format, *name; /* the name is never NULL */
+    const char *metadata;      /* in Arrow's binary form, or NULL */
+    size_t metadata_size;
+    int64_t flags;
+
+    sl_layout layout;
+    sl_storage storage;
+    sl_domain domain;
+    uint32_t width;
+    sl_lane lane; /* of a stored integer or float */
+    bool is_unsigned;
+    int32_t precision, scale; /* of a decimal; the scale of a time is that of its seconds */
+    sluice_clock clock;
+    bool in_days;
+
+    struct sl_type *children;
+    uint32_t child_count;
+    const int8_t *child_of_id; /* of a union: 128 entries, -1 where the id is not used */
+    uint32_t parts;            /* types in this tree, itself included */
+} sl_type;
+
+/* Parses and checks a tree of Arrow types, copying it into `pool`. */
+sluice_status sl_type_import(const sl_call *call, sl_pool *pool, const struct ArrowSchema *arrow,
+                             sl_type *type);
+sluice_status sl_type_export(const sl_call *call, const sl_type *type, struct ArrowSchema *arrow);
+
+/* Fills in what a format string says. `format` is borrowed. */
+sluice_status sl_type_parse(const sl_call *call, const char *format, sl_type *type);
+
+/* The child that holds the rows of a dictionary or run-end type, or -1 for any other type. */
+static inline int sl_type_wrapped(const sl_type *type)
+{
+    return type->layout == SL_LAYOUT_DICTIONARY ? 0 : type->layout == SL_LAYOUT_RUN_ENDS ? 1 : -1;
+}
+
+/* The type of the values, seen through dictionaries and run ends. */
+const sl_type *sl_type_values(const sl_type *type);
+
+/* For messages: "int32", "timestamp", "list" and so on. */
+const char *sl_type_label(const sl_type *type);
+
+static inline bool sl_type_is_decimal256(const sl_type *type)
+{
+    return type->domain == SL_DOMAIN_DECIMAL && type->storage == SL_STORE_BYTES;
+}
+
+static inline bool sl_type_is_half(const sl_type *type)
+{
+    return type->domain == SL_DOMAIN_FLOAT && type->storage == SL_STORE_INTEGERS;
+}
+
+/* The kernels' name for a stored float, or integer of up to 64 bits. */
+static inline sl_element sl_type_element(const sl_type *type)
+{
+    if (type->storage == SL_STORE_FLOATS)
+        return type->lane == SL_LANE32 ? SL_F32 : SL_F64;
+    return (sl_element)((type->is_unsigned ? SL_U8 : SL_I8) + type->lane);
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* Single batches, for a host that keeps them in a store of its own. */
+#ifndef SLUICE_BATCH_H
+#define SLUICE_BATCH_H
+
+#include <sluice/schema.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Up to SLUICE_BATCH_ROWS rows as compressed columns. Immutable and thread-safe. */
+typedef struct sluice_batch sluice_batch;
+
+/* Encodes as many rows of `array`, a struct of `schema`, as one batch holds, from row `*offset`,
+ * and advances `*offset` past them. Call it until `*offset` is the array's length. */
+SLUICE_API sluice_status sluice_batch_encode(const sluice_schema *schema,
+                                             const struct ArrowArray *array, int64_t *offset,
+                                             sluice_batch **batch, sluice_error *error);
+SLUICE_API void sluice_batch_release(sluice_batch *batch);
+
+SLUICE_API size_t sluice_batch_rows(const sluice_batch *batch);
+
+/* The batch in the saved format, borrowed from the batch. NULL for one that sluice_batch_open reads
+ * through a callback. */
+SLUICE_API const void *sluice_batch_bytes(const sluice_batch *batch, size_t *size);
+
+/* Bytes in the saved format: `size` of them at `data`, or, if that is NULL, wherever `read` finds
+ * them. `read` returns false on failure, and is called by the thread that needs the bytes. */
+typedef struct sluice_input {
+    size_t size;
+    const void *data;
+    bool (*read)(void *state, size_t offset, void *out, size_t size);
+    void *state;
+} sluice_input;
+
+/* Opens saved bytes of `schema`, or of the schema that they record if that is NULL. The bytes must
+ * stay readable and unchanged until the batch is released. They need not be trusted or aligned:
+ * only the directory is read now, and a chunk is read and validated when a query first needs it. */
+SLUICE_API sluice_status sluice_batch_open(sluice_context *context, const sluice_schema *schema,
+                                           const sluice_input *input, sluice_batch **batch,
+                                           sluice_error *error);
+
+/* Borrowed from the batch. */
+SLUICE_API const sluice_schema *sluice_batch_schema(const sluice_batch *batch);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,163 @@
+/* The cache: datasets that are built lazily, kept at a storage level, and scanned. */
+#ifndef SLUICE_CACHE_H
+#define SLUICE_CACHE_H
+
+#include <sluice/executor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Caches and datasets are thread-safe. */
+typedef struct sluice_cache sluice_cache;
+typedef struct sluice_dataset sluice_dataset;
+typedef struct sluice_scan sluice_scan;
+
+/* A storage level is these flags, and a number of disk copies. */
+typedef uint32_t sluice_level;
+
+#define SLUICE_USE_MEMORY 1u
+#define SLUICE_USE_DISK 2u
+#define SLUICE_USE_OFF_HEAP 4u
+#define SLUICE_DESERIALIZED 8u
+#define SLUICE_REPLICATION(copies) (((uint32_t)(copies)-1u) << 8)
+
+#define SLUICE_NONE 0u
+#define SLUICE_MEMORY_ONLY (SLUICE_USE_MEMORY | SLUICE_DESERIALIZED)
+#define SLUICE_MEMORY_ONLY_SER SLUICE_USE_MEMORY
+#define SLUICE_MEMORY_AND_DISK (SLUICE_MEMORY_ONLY | SLUICE_USE_DISK)
+#define SLUICE_MEMORY_AND_DISK_DESER SLUICE_MEMORY_AND_DISK
+#define SLUICE_MEMORY_AND_DISK_SER (SLUICE_USE_MEMORY | SLUICE_USE_DISK)
+#define SLUICE_MEMORY_AND_DISK_2 (SLUICE_MEMORY_AND_DISK | SLUICE_REPLICATION(2))
+#define SLUICE_MEMORY_AND_DISK_SER_2 (SLUICE_MEMORY_AND_DISK_SER | SLUICE_REPLICATION(2))
+#define SLUICE_DISK_ONLY SLUICE_USE_DISK
+#define SLUICE_DISK_ONLY_2 (SLUICE_USE_DISK | SLUICE_REPLICATION(2))
+#define SLUICE_DISK_ONLY_3 (SLUICE_USE_DISK | SLUICE_REPLICATION(3))
+#define SLUICE_OFF_HEAP (SLUICE_MEMORY_AND_DISK_SER | SLUICE_USE_OFF_HEAP)
+#define SLUICE_OFF_HEAP_DESER (SLUICE_OFF_HEAP | SLUICE_DESERIALIZED)
+
+typedef struct sluice_cache_options {
+    size_t size;
+    uint64_t memory_limit;         /* bytes of chunks and statistics; default: none */
+    uint64_t off_heap_limit;       /* the same, for off-heap levels; default: none */
+    uint64_t disk_limit;           /* bytes of spill files; default: none */
+    const char *const *spill_dirs; /* copied; default: the system's temporary directory */
+    size_t spill_dir_count;
+    uint32_t threads; /* for the length of each action; default: 1 */
+} sluice_cache_options;
+
+/* A NULL context stands for one with the default options. */
+SLUICE_API sluice_status sluice_cache_create(sluice_context *context,
+                                             const sluice_cache_options *options,
+                                             sluice_cache **cache, sluice_error *error);
+SLUICE_API void sluice_cache_release(sluice_cache *cache);
+
+/* Changes both budgets, and evicts until they hold. Zero means none. */
+SLUICE_API sluice_status sluice_cache_set_limits(sluice_cache *cache, uint64_t memory_limit,
+                                                 uint64_t off_heap_limit, sluice_error *error);
+
+/* Evicts until `bytes` have gone back to the allocator or the system, and returns how many did. */
+SLUICE_API uint64_t sluice_cache_shrink(sluice_cache *cache, uint64_t bytes);
+
+/* Lineage. `open` gives partition `partition` as a stream, which Sluice reads and releases. It may
+ * be called again whenever data is lost, and for several partitions at once from several threads.
+ * `release`, if not NULL, is called once, when the source is no longer needed. */
+typedef struct sluice_source {
+    size_t size;
+    const struct ArrowSchema *schema; /* copied */
+    size_t partitions;
+    sluice_status (*open)(void *state, size_t partition, struct ArrowArrayStream *stream,
+                          sluice_error *error);
+    void (*release)(void *state);
+    void *state;
+} sluice_source;
+
+/* None of these reads a row. The first two take the source or the stream, even on failure. A stream
+ * is read once, so it has no lineage. */
+SLUICE_API sluice_status sluice_persist(sluice_cache *cache, const sluice_source *source,
+                                        sluice_level level, sluice_dataset **dataset,
+                                        sluice_error *error);
+SLUICE_API sluice_status sluice_persist_stream(sluice_cache *cache, struct ArrowArrayStream *stream,
+                                               sluice_level level, sluice_dataset **dataset,
+                                               sluice_error *error);
+SLUICE_API sluice_status sluice_persist_query(sluice_cache *cache, sluice_dataset *parent,
+                                              const sluice_query *query, sluice_level level,
+                                              sluice_dataset **dataset, sluice_error *error);
+
+/* The data goes when the last handle, scan and dependent dataset has gone. */
+SLUICE_API void sluice_dataset_release(sluice_dataset *dataset);
+
+/* Borrowed from the dataset. */
+SLUICE_API const sluice_schema *sluice_dataset_schema(const sluice_dataset *dataset);
+
+SLUICE_API sluice_level sluice_dataset_level(const sluice_dataset *dataset);
+
+/* Changes the level in place, without reading the source, or persists again after unpersist. */
+SLUICE_API sluice_status sluice_dataset_persist(sluice_dataset *dataset, sluice_level level,
+                                                sluice_error *error);
+
+/* Drops the data and sets the level to SLUICE_NONE. Chunks that another thread is reading go when
+ * it has done; `blocking` waits for that. A dataset with lineage still answers, from its source. */
+SLUICE_API void sluice_dataset_unpersist(sluice_dataset *dataset, bool blocking);
+
+typedef struct sluice_progress {
+    uint64_t rows_built, rows_scanned; /* by this action */
+    size_t partitions_done, partitions;
+} sluice_progress;
+
+/* For anything that reads a dataset. */
+typedef struct sluice_action_options {
+    size_t size;
+    /* Called between batches, on a thread of the caller's. Returning false cancels the action. */
+    bool (*progress)(void *state, const sluice_progress *progress);
+    void *state;
+    uint32_t threads; /* default: the cache's */
+    bool no_retain;   /* leave memory as it is: keep nothing that is read, and refresh nothing */
+} sluice_action_options;
+
+/* Builds whatever has not been built, and counts the rows. */
+SLUICE_API sluice_status sluice_dataset_count(sluice_dataset *dataset,
+                                              const sluice_action_options *options, uint64_t *rows,
+                                              sluice_error *error);
+
+/* Starts a prepared query, or one for every row and column if `query` is NULL. Reads nothing yet.
+ */
+SLUICE_API sluice_status sluice_scan_open(sluice_dataset *dataset, const sluice_query *query,
+                                          const sluice_action_options *options, sluice_scan **scan,
+                                          sluice_error *error);
+
+/* A scan of the rows that `row_ids` (copied) name, in that order. The query only selects. */
+SLUICE_API sluice_status sluice_dataset_take(sluice_dataset *dataset, const sluice_query *query,
+                                             const uint64_t *row_ids, size_t count,
+                                             const sluice_action_options *options,
+                                             sluice_scan **scan, sluice_error *error);
+SLUICE_API void sluice_scan_release(sluice_scan *scan);
+
+/* The next array of the result, which belongs to the caller; `array->release` is NULL at the end.
+ * One thread at a time. */
+SLUICE_API sluice_status sluice_scan_next(sluice_scan *scan, struct ArrowArray *array,
+                                          sluice_error *error);
+
+/* The same as an Arrow stream. Takes the scan. */
+SLUICE_API void sluice_scan_export(sluice_scan *scan, struct ArrowArrayStream *stream);
+
+/* Instead of sluice_scan_next, for a host with threads of its own: gives the next batch that no one
+ * has had to `executor`, an executor of the scan's query. Any number of threads may call it at
+ * once, each with its own executor. `*done` is set when there was none left. */
+SLUICE_API sluice_status sluice_scan_step(sluice_scan *scan, sluice_executor *executor, bool *done,
+                                          sluice_error *error);
+
+/* Writes the whole dataset to one file, which appears complete or not at all. */
+SLUICE_API sluice_status sluice_dataset_save(sluice_dataset *dataset, const char *path,
+                                             const sluice_action_options *options,
+                                             sluice_error *error);
+
+/* Opens a saved file, reading only its directory. The file is the dataset's lineage. */
+SLUICE_API sluice_status sluice_dataset_open(sluice_cache *cache, const char *path,
+                                             sluice_level level, sluice_dataset **dataset,
+                                             sluice_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,37 @@
+/* Every fixed bound. Passing one is refused with SLUICE_LIMIT. A later release may raise them. */
+#ifndef SLUICE_LIMITS_H
+#define SLUICE_LIMITS_H
+
+/* Columns of a schema or of a query's result, and children of a nested type. */
+#define SLUICE_MAX_COLUMNS 100000
+
+/* Types in a schema, counting every child. */
+#define SLUICE_MAX_FIELDS 1000000
+
+/* Levels of types below a column. */
+#define SLUICE_MAX_NESTING 128
+
+/* Levels of an expression. A chain of ANDs or of ORs is one level, however it is bracketed. */
+#define SLUICE_MAX_EXPRESSION_DEPTH 256
+
+/* Terms of a query, counting a shared term each time it is used. The values of IN are not terms. */
+#define SLUICE_MAX_EXPRESSION_TERMS 1000000
+
+/* Values of one IN. */
+#define SLUICE_MAX_IN_VALUES 16777216
+
+/* Significant digits of a decimal constant. */
+#define SLUICE_MAX_DIGITS 76
+
+/* Bytes of one value, 1.5 GiB. A nested value counts all that it holds. */
+#define SLUICE_MAX_VALUE_BYTES 1610612736
+
+/* Groups held by one executor. */
+#define SLUICE_MAX_GROUPS 2147483647
+
+/* A batch ends at this many rows, or before the row that would take its decoded values past this
+ * many bytes. It always holds at least one row. Larger input is split, not refused. */
+#define SLUICE_BATCH_ROWS 65536
+#define SLUICE_BATCH_BYTES 16777216
+
+#endif

@@ -1,0 +1,133 @@
+/* Queries: a filter, then a projection or an aggregation, then a limit.
+ *
+ * One thread builds a query, step by step, and then prepares it. The steps return no status: the
+ * first failure sticks, later steps do nothing, and sluice_query_prepare reports it. A prepared
+ * query is immutable and thread-safe, and runs on any batch or dataset of its schema.
+ */
+#ifndef SLUICE_QUERY_H
+#define SLUICE_QUERY_H
+
+#include <sluice/schema.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct sluice_query sluice_query;
+
+/* Owned by the query that made it, and usable any number of times in that query alone. NULL once
+ * the query has failed. */
+typedef const struct sluice_term *sluice_expr;
+
+typedef enum sluice_operator {
+    SLUICE_EQ = 1,
+    SLUICE_NE = 2,
+    SLUICE_LT = 3,
+    SLUICE_LE = 4,
+    SLUICE_GT = 5,
+    SLUICE_GE = 6,
+    SLUICE_NOT_DISTINCT = 7, /* equality under which NULL equals NULL; never NULL itself */
+    SLUICE_AND = 8,
+    SLUICE_OR = 9,
+    SLUICE_ADD = 10,
+    SLUICE_SUBTRACT = 11,
+    SLUICE_MULTIPLY = 12,
+    SLUICE_STARTS_WITH = 13, /* these three take a constant on the right */
+    SLUICE_ENDS_WITH = 14,
+    SLUICE_CONTAINS = 15
+} sluice_operator;
+
+typedef enum sluice_function {
+    SLUICE_COUNT = 1,
+    SLUICE_SUM = 2,
+    SLUICE_MIN = 3,
+    SLUICE_MAX = 4,
+    SLUICE_AVG = 5
+} sluice_function;
+
+typedef enum sluice_clock {
+    SLUICE_DATE = 1,            /* since 1970-01-01 */
+    SLUICE_TIME = 2,            /* since midnight */
+    SLUICE_TIMESTAMP = 3,       /* since 1970-01-01, in no time zone */
+    SLUICE_TIMESTAMP_ZONED = 4, /* since 1970-01-01 UTC */
+    SLUICE_DURATION = 5
+} sluice_clock;
+
+typedef enum sluice_unit {
+    SLUICE_DAYS = 1,
+    SLUICE_SECONDS = 2,
+    SLUICE_MILLISECONDS = 3,
+    SLUICE_MICROSECONDS = 4,
+    SLUICE_NANOSECONDS = 5
+} sluice_unit;
+
+SLUICE_API sluice_status sluice_query_create(const sluice_schema *schema, sluice_query **query,
+                                             sluice_error *error);
+SLUICE_API void sluice_query_release(sluice_query *query);
+
+/* Columns. */
+SLUICE_API sluice_expr sluice_column(sluice_query *query, const char *name);
+SLUICE_API sluice_expr sluice_column_at(sluice_query *query, size_t index);
+
+/* A uint64 that names the row: for sluice_dataset_take, or its position in a lone batch. */
+SLUICE_API sluice_expr sluice_row_id(sluice_query *query);
+
+/* Constants. sluice_decimal reads text such as "-12.50" or "1e30", which also serves for integers
+ * beyond int64. sluice_bytes is for strings and binary alike, and copies its argument. */
+SLUICE_API sluice_expr sluice_null(sluice_query *query);
+SLUICE_API sluice_expr sluice_bool(sluice_query *query, bool value);
+SLUICE_API sluice_expr sluice_int(sluice_query *query, int64_t value);
+SLUICE_API sluice_expr sluice_float(sluice_query *query, double value);
+SLUICE_API sluice_expr sluice_decimal(sluice_query *query, const char *text);
+SLUICE_API sluice_expr sluice_bytes(sluice_query *query, const void *bytes, size_t size);
+SLUICE_API sluice_expr sluice_temporal(sluice_query *query, sluice_clock clock, int64_t value,
+                                       sluice_unit unit);
+
+/* Operators. BETWEEN includes both ends. */
+SLUICE_API sluice_expr sluice_binary(sluice_query *query, sluice_expr left, sluice_operator op,
+                                     sluice_expr right);
+SLUICE_API sluice_expr sluice_not(sluice_query *query, sluice_expr operand);
+SLUICE_API sluice_expr sluice_is_null(sluice_query *query, sluice_expr operand);
+SLUICE_API sluice_expr sluice_between(sluice_query *query, sluice_expr operand, sluice_expr low,
+                                      sluice_expr high);
+
+/* IN, over constants or over the values of an Arrow array, which are copied. */
+SLUICE_API sluice_expr sluice_in(sluice_query *query, sluice_expr operand,
+                                 const sluice_expr *constants, size_t count);
+SLUICE_API sluice_expr sluice_in_array(sluice_query *query, sluice_expr operand,
+                                       const struct ArrowSchema *type,
+                                       const struct ArrowArray *values);
+
+/* Keeps the rows for which `condition` is true. Several filters must all hold. */
+SLUICE_API void sluice_query_filter(sluice_query *query, sluice_expr condition);
+
+/* Each of the next four adds a column to the result. A NULL name keeps a column's own. A query
+ * either selects, or groups and aggregates; with neither, it selects every column. Keys come before
+ * aggregates in the result. */
+SLUICE_API void sluice_query_select(sluice_query *query, const char *name, sluice_expr value);
+
+/* Selects a flat column as an Arrow dictionary with int32 indices. Where a chunk is stored as a
+ * dictionary its values are not expanded, and the dictionary may hold entries that no row uses. */
+SLUICE_API void sluice_query_select_encoded(sluice_query *query, const char *name,
+                                            sluice_expr column);
+SLUICE_API void sluice_query_group_by(sluice_query *query, const char *name, sluice_expr key);
+
+/* COUNT(*) is SLUICE_COUNT of sluice_bool(query, true). */
+SLUICE_API void sluice_query_aggregate(sluice_query *query, const char *name,
+                                       sluice_function function, sluice_expr value);
+
+/* Keeps the first `rows` rows of the result. */
+SLUICE_API void sluice_query_limit(sluice_query *query, uint64_t rows);
+
+/* Ends the building, and reports its first failure. Calling it again gives the same status. */
+SLUICE_API sluice_status sluice_query_prepare(sluice_query *query, sluice_error *error);
+
+/* The schema of a prepared query's result, and of its partial aggregates (NULL if it does not
+ * aggregate). Both are borrowed from the query. */
+SLUICE_API const sluice_schema *sluice_query_schema(const sluice_query *query);
+SLUICE_API const sluice_schema *sluice_query_partial_schema(const sluice_query *query);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,12 @@
+/* Sluice: tables cached as compressed columns, and scanned without decompressing them. */
+#ifndef SLUICE_SLUICE_H
+#define SLUICE_SLUICE_H
+
+#include <sluice/batch.h>
+#include <sluice/cache.h>
+#include <sluice/executor.h>
+#include <sluice/kernels.h>
+#include <sluice/limits.h>
+#include <sluice/query.h>
+
+#endif

@@ -1,0 +1,202 @@
+/* The table of kernels: pure functions over buffers, with no allocation, errors or schema.
+ *
+ * Buffers may have any alignment, and no byte outside one is read or written. Inputs and outputs do
+ * not overlap unless a kernel says that they may.
+ *
+ * A bitmap of n rows is ceil(n / 8) bytes in Arrow's order. Bits past n are ignored in an input and
+ * written as zero in an output. A `mask` is a bitmap of the rows that count; NULL means all.
+ *
+ * A packed vector holds 1,024 codes of `width` bits, 0 to 64, in `width` words of 128 bytes. Its
+ * lane size T is the smallest of 8, 16, 32 and 64 bits that holds the width, so a word has
+ * L = 1024 / T lanes. Code i is in lane i mod L, from bit (i div L) * width of that lane's stream.
+ * Unpacking therefore yields row order at any register size.
+ */
+#ifndef SL_KERNELS_H
+#define SL_KERNELS_H
+
+#include <sluice/base.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || !defined(__SIZEOF_INT128__)
+#error "Sluice needs a little-endian 64-bit target"
+#endif
+
+__extension__ typedef __int128 sl_i128;
+__extension__ typedef unsigned __int128 sl_u128;
+
+#define SL_INLINE static inline __attribute__((always_inline))
+
+enum {
+    SL_VECTOR = 1024,  /* rows */
+    SL_WORD = 128,     /* bytes of a packed word, and of a vector's bitmap */
+    SL_SMALL_SET = 16, /* the most values that `member` takes */
+    SL_FEW_GROUPS = 8  /* the most groups that the `group_` kernels take */
+};
+
+/* The size of an element, as the logarithm of its bytes. */
+typedef enum sl_lane { SL_LANE8, SL_LANE16, SL_LANE32, SL_LANE64, SL_LANE128 } sl_lane;
+
+/* The type of an element. SL_I8 + lane and SL_U8 + lane are the integers of that lane. */
+typedef enum sl_element {
+    SL_I8,
+    SL_I16,
+    SL_I32,
+    SL_I64,
+    SL_U8,
+    SL_U16,
+    SL_U32,
+    SL_U64,
+    SL_F32,
+    SL_F64
+} sl_element;
+
+/* One element: `i` for signed integers, `u` for unsigned and `f` for both floats. */
+typedef union sl_scalar {
+    int64_t i;
+    uint64_t u;
+    double f;
+} sl_scalar;
+
+/* From `low` to `high`, both included: low <= high, both values of the element type, neither NaN.
+ */
+typedef struct sl_range {
+    sl_scalar low, high;
+} sl_range;
+
+typedef enum sl_relation { SL_EQUAL, SL_LESS } sl_relation;
+typedef enum sl_logic { SL_AND, SL_OR, SL_AND_NOT /* a & ~b */, SL_XOR } sl_logic;
+typedef enum sl_arithmetic { SL_ADD, SL_SUBTRACT, SL_MULTIPLY } sl_arithmetic;
+
+/* One packed vector. Unpacked codes are unsigned, in the lane of sl_lane_of(width). */
+typedef struct sl_packed_kernels {
+    /* Every code must fit the width. */
+    void (*pack)(const void *codes, unsigned width, void *packed);
+    void (*unpack)(const void *packed, unsigned width, void *codes);
+    /* Clears the bit of each row whose code is outside `range` (inside, if `invert`), and returns
+     * whether any bit is left. The range lies within the width. */
+    bool (*filter)(const void *packed, unsigned width, sl_range range, bool invert,
+                   uint8_t *bitmap);
+    sl_u128 (*sum)(const void *packed, unsigned width, const uint8_t *mask);
+    /* At least one row must count. */
+    sl_range (*min_max)(const void *packed, unsigned width, const uint8_t *mask);
+} sl_packed_kernels;
+
+/* Tests that write a bitmap, each bit flipped if `invert`. */
+typedef struct sl_compare_kernels {
+    /* NaN is in no range, and -0.0 equals 0.0. */
+    void (*range)(sl_element type, const void *values, size_t n, sl_range range, bool invert,
+                  uint8_t *out);
+    /* NaN equals NaN and is above infinity, and -0.0 equals 0.0. `a` and `b` may overlap. */
+    void (*columns)(sl_element type, const void *a, sl_relation relation, const void *b, size_t n,
+                    bool invert, uint8_t *out);
+    /* Equality, as in `columns`, with one of `count` <= SL_SMALL_SET elements of the same type. */
+    void (*member)(sl_element type, const void *values, size_t n, const void *set, size_t count,
+                   bool invert, uint8_t *out);
+    /* Bit codes[i] of `table`, for unsigned codes of SL_LANE8 or SL_LANE32. The table has 32 bytes
+     * for the first, and for the second a multiple of 4 that holds every code. */
+    void (*lookup)(sl_lane lane, const void *codes, size_t n, const uint8_t *table, bool invert,
+                   uint8_t *out);
+} sl_compare_kernels;
+
+typedef struct sl_bitmap_kernels {
+    /* `out` may be `a` or `b`. */
+    void (*logic)(const uint8_t *a, sl_logic op, const uint8_t *b, size_t n, uint8_t *out);
+    size_t (*count)(const uint8_t *bitmap, size_t n);
+    /* Writes first + i for each set bit i, and returns how many. `out` has room for n. */
+    size_t (*indices)(const uint8_t *bitmap, size_t n, uint32_t first, uint32_t *out);
+} sl_bitmap_kernels;
+
+/* Moving elements of any lane, SL_LANE128 included. */
+typedef struct sl_select_kernels {
+    /* Keeps the rows set in `bitmap`, and returns how many. `out` has room for n; it may be
+     * `values`. */
+    size_t (*compress)(sl_lane lane, const void *values, size_t n, const uint8_t *bitmap,
+                       void *out);
+    void (*take)(sl_lane lane, const void *values, const uint32_t *indices, size_t n, void *out);
+} sl_select_kernels;
+
+/* What a masked-out row holds affects nothing. */
+typedef struct sl_reduce_kernels {
+    sl_i128 (*sum)(sl_element type, const void *values, size_t n, const uint8_t *mask);
+    /* The same bits on every instruction set. Row i is added, as a double and in order, to
+     * accumulator i mod 16, which starts at +0.0. Accumulator j + 8 is then added to j, j + 4 to j,
+     * j + 2 to j, and 1 to 0. A NaN result is the canonical one. */
+    double (*sum_floats)(sl_element type, const void *values, size_t n, const uint8_t *mask);
+    /* At least one row must count. Floats order as in `columns`, and come out as +0.0 for either
+     * zero and as the canonical NaN. */
+    sl_range (*min_max)(sl_element type, const void *values, size_t n, const uint8_t *mask);
+} sl_reduce_kernels;
+
+/* Aggregates of one whole vector, for groups 0 to `groups` - 1 <= SL_FEW_GROUPS - 1. A row whose id
+ * is 255 is in no group, and what it holds affects nothing. Outputs are set, not added to. */
+typedef struct sl_group_kernels {
+    void (*count)(const uint8_t *ids, unsigned groups, int64_t *counts);
+    /* Signed values of SL_LANE16 to SL_LANE64. The sums wrap. */
+    void (*sum)(sl_lane lane, const void *values, const uint8_t *ids, unsigned groups,
+                int64_t *sums);
+    /* In any order of addition. */
+    void (*sum_floats)(const double *values, const uint8_t *ids, unsigned groups, double *sums);
+} sl_group_kernels;
+
+typedef struct sl_lane_kernels {
+    /* For SL_I16, SL_I32, SL_I64, SL_F32 and SL_F64. Integers wrap. `out` may be `a` or `b`. */
+    void (*arithmetic)(sl_element type, const void *a, sl_arithmetic op, const void *b, size_t n,
+                       void *out);
+    /* The whole product of 32-bit values. */
+    void (*multiply_wide)(const int32_t *a, const int32_t *b, size_t n, int64_t *out);
+    /* base + code * step, wrapping, for unsigned codes; from <= to <= SL_LANE64. A step of 1 is the
+     * common case. `out` may be `codes` if the lanes are equal. */
+    void (*decode)(sl_lane from, const void *codes, size_t n, uint64_t base, uint64_t step,
+                   sl_lane to, void *out);
+    /* value - base, cut to a lane of up to 64 bits. */
+    void (*narrow)(const uint64_t *values, size_t n, uint64_t base, sl_lane to, void *out);
+    /* Sign extension; from < to <= SL_LANE128. */
+    void (*extend)(sl_lane from, const void *values, size_t n, sl_lane to, void *out);
+    /* (double)value * first * second, rounded at each step, and once more if `to` is SL_F32. The
+     * values are signed, of SL_LANE32, or of SL_LANE64 and below 2^51 in magnitude. */
+    void (*scale)(sl_lane from, const void *values, size_t n, double first, double second,
+                  sl_element to, void *out);
+} sl_lane_kernels;
+
+typedef struct sl_text_kernels {
+    /* The offset of the first occurrence of a needle of at least one byte, or `size` if there is
+     * none. Linear in the sizes, whatever the bytes. */
+    size_t (*find)(const uint8_t *text, size_t size, const uint8_t *needle, size_t needle_size);
+    /* Running totals: out[0] = first and out[i + 1] = out[i] + lengths[i], n + 1 in all. */
+    void (*offsets)(const uint32_t *lengths, size_t n, uint32_t first, uint32_t *out);
+} sl_text_kernels;
+
+typedef struct sluice_kernels {
+    sluice_isa isa;
+    const sl_packed_kernels *packed;
+    const sl_compare_kernels *compare;
+    const sl_bitmap_kernels *bitmap;
+    const sl_select_kernels *select;
+    const sl_reduce_kernels *reduce;
+    const sl_group_kernels *group;
+    const sl_lane_kernels *lanes;
+    const sl_text_kernels *text;
+} sl_kernels;
+
+/* The table for an instruction set, or NULL if this build or this CPU lacks it. */
+const sl_kernels *sl_kernels_for(sluice_isa isa);
+
+SL_INLINE sl_lane sl_lane_of(unsigned width)
+{
+    return (sl_lane)((width > 8) + (width > 16) + (width > 32));
+}
+
+/* One code of a packed vector of width 1 or more, whose lane is `lane`. Reads only the words that
+ * hold it. */
+SL_INLINE uint64_t sl_packed_at(const uint8_t *packed, sl_lane lane, unsigned width, unsigned row)
+{
+    const unsigned bits = 8u << lane, lanes = SL_WORD >> lane;
+    const unsigned start = row / lanes * width, shift = start % bits;
+    const uint8_t *at = packed + (size_t)(start / bits) * SL_WORD + ((row % lanes) << lane);
+    uint64_t low = 0, high = 0;
+    memcpy(&low, at, bits / 8);
+    memcpy(&high, at + (shift + width > bits ? SL_WORD : 0), bits / 8);
+    return (low >> shift | high << 1 << (bits - 1 - shift)) & UINT64_MAX >> (64 - width);
+}
+
+#endif
