@@ -8,5 +8,6 @@
 #include <sluice/kernels.h>
 #include <sluice/limits.h>
 #include <sluice/query.h>
+#include <sluice/report.h>
 
 #endif
