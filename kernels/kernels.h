@@ -139,7 +139,7 @@ typedef struct sl_group_kernels {
 } sl_group_kernels;
 
 typedef struct sl_lane_kernels {
-    /* For SL_I16, SL_I32, SL_I64, SL_F32 and SL_F64. Integers wrap. `out` may be `a` or `b`. */
+    /* For every type. Integers wrap. `out` may be `a` or `b`. */
     void (*arithmetic)(sl_element type, const void *a, sl_arithmetic op, const void *b, size_t n,
                        void *out);
     /* The whole product of 32-bit values. */

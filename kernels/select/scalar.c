@@ -1,0 +1,39 @@
+/* The reference for moving elements. */
+#include "kernels/element.h"
+
+SL_INLINE size_t compress_in(sl_lane lane, const uint8_t *values, size_t n, const uint8_t *bitmap,
+                             uint8_t *out)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < n; i++) {
+        memmove(out + (kept << lane), values + (i << lane), (size_t)1 << lane);
+        kept += bitmap[i / 8] >> i % 8 & 1;
+    }
+    return kept;
+}
+
+static size_t compress(sl_lane lane, const void *values, size_t n, const uint8_t *bitmap, void *out)
+{
+    if (lane == SL_LANE128)
+        return compress_in(SL_LANE128, values, n, bitmap, out);
+    return SL_WITH_LANE(compress_in, lane, values, n, bitmap, out);
+}
+
+SL_INLINE void take_in(sl_lane lane, const uint8_t *restrict values, const uint32_t *indices,
+                       size_t n, uint8_t *restrict out)
+{
+    for (size_t i = 0; i < n; i++) {
+        const uint64_t row = sl_get_unsigned(SL_LANE32, indices, i);
+        memcpy(out + (i << lane), values + (row << lane), (size_t)1 << lane);
+    }
+}
+
+static void take(sl_lane lane, const void *values, const uint32_t *indices, size_t n, void *out)
+{
+    if (lane == SL_LANE128)
+        take_in(SL_LANE128, values, indices, n, out);
+    else
+        SL_WITH_LANE(take_in, lane, values, indices, n, out);
+}
+
+const sl_select_kernels sl_select_scalar = {compress, take};
