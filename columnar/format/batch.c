@@ -1,0 +1,245 @@
+/* A lone batch is a reader over saved bytes, which are its own if it was encoded here.
+ *
+ * Each chunk is read and validated when a query first fetches it, and kept until the batch goes.
+ * There is no lock: threads that race for a chunk each load it, and the first to finish wins. */
+#include "columnar/format/reader.h"
+#include "columnar/format/writer.h"
+#include "columnar/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct loaded_chunk {
+    _Atomic(const void *) plain; /* NULL until it is known to be valid */
+    sl_buffer copy;              /* unless it lies in the input; set by the thread that won */
+} loaded_chunk;
+
+struct sluice_batch {
+    sluice_context *context;
+    sl_reader reader;
+    sl_block own_bytes;
+    sl_directory directory;
+    loaded_chunk chunks[]; /* followed by the directory's memory */
+};
+
+static size_t batch_size(uint32_t columns)
+{
+    return sizeof(sluice_batch) + columns * sizeof(loaded_chunk) + sl_directory_size(columns);
+}
+
+void sluice_batch_release(sluice_batch *batch)
+{
+    if (!batch)
+        return;
+    sluice_context *context = batch->context;
+    for (uint32_t column = 0; column < batch->directory.columns; column++)
+        sl_buffer_free(context, &batch->chunks[column].copy);
+    sl_block_free(&context->allocator, batch->own_bytes);
+    sl_reader_close(&batch->reader);
+    sl_free(context, batch, batch_size(batch->directory.columns));
+    sluice_context_release(context);
+}
+
+/* Takes the reader's schema, once there is a batch to release it. */
+static sluice_status read_batch(const sl_call *call, sl_reader *reader, sluice_batch **opened)
+{
+    const uint32_t columns = reader->header.columns;
+    if (reader->header.batches != 1)
+        return SL_FAIL(call, SLUICE_INVALID, "the bytes hold a dataset of %" PRIu64 " batches",
+                       reader->header.batches);
+    sl_section section;
+    SL_TRY(sl_reader_table(call, reader, &section));
+
+    sluice_batch *batch = sl_alloc(call, batch_size(columns));
+    if (!batch)
+        return SLUICE_NO_MEMORY;
+    batch->context = sl_context_retain(call->context);
+    batch->reader = *reader;
+    batch->directory = sl_directory_at(batch->chunks + columns, columns);
+    reader->schema = NULL;
+
+    const sluice_status status =
+        sl_reader_directory(call, &batch->reader, &section, &batch->directory);
+    if (status == SLUICE_OK)
+        *opened = batch;
+    else
+        sluice_batch_release(batch);
+    return status;
+}
+
+sluice_status sluice_batch_open(sluice_context *context, const sluice_schema *schema,
+                                const sluice_input *input, sluice_batch **batch,
+                                sluice_error *error)
+{
+    *batch = NULL;
+    if (!context || !input || (!input->data && !input->read)) {
+        sl_error_set(error, "opening a batch needs a context, and bytes or a way to read them");
+        return SLUICE_INVALID;
+    }
+    const sl_call call = sl_call_on(context, error);
+    sl_reader reader;
+    sluice_status status = sl_reader_open(&call, &reader, input, schema);
+    if (status == SLUICE_OK)
+        status = read_batch(&call, &reader, batch);
+    sl_reader_close(&reader);
+    return status;
+}
+
+static sluice_status write_to_buffer(const sl_call *call, void *state, uint64_t offset,
+                                     const void *bytes, size_t size)
+{
+    sl_buffer *buffer = state;
+    if (offset < buffer->size) {
+        memcpy(buffer->data + offset, bytes, size);
+        return SLUICE_OK;
+    }
+    SL_TRY(sl_buffer_append(call, buffer, NULL, offset - buffer->size));
+    return sl_buffer_append(call, buffer, bytes, size);
+}
+
+static sluice_status write_stage(const sl_call *call, sl_writer *writer,
+                                 const sluice_schema *schema, sl_stage *stage)
+{
+    SL_TRY(sl_writer_begin(call, writer, schema));
+    for (uint32_t column = 0; column < schema->root.child_count; column++) {
+        sl_encoded chunk;
+        SL_TRY(sl_stage_encode(call, stage, column, &chunk));
+        SL_TRY(sl_writer_add_chunk(call, writer, column, &chunk));
+    }
+    SL_TRY(sl_writer_end_batch(call, writer, sl_stage_rows(stage)));
+    return sl_writer_end(call, writer);
+}
+
+static sluice_status encode_rows(const sl_call *call, const sluice_schema *schema,
+                                 const struct ArrowArray *array, int64_t *offset, sl_buffer *bytes)
+{
+    sl_stage *stage;
+    SL_TRY(sl_stage_create(call, schema, &stage));
+    sl_writer writer = {.write = write_to_buffer, .state = bytes};
+    bool full;
+    sluice_status status = sl_stage_fill(call, stage, array, offset, &full);
+    if (status == SLUICE_OK)
+        status = write_stage(call, &writer, schema, stage);
+    sl_writer_free(call->context, &writer);
+    sl_stage_free(stage);
+    return status;
+}
+
+/* The host may keep the batch for long, so it gets a copy of the exact size, outside the scratch
+ * count. Its chunks were made here and need no validation. */
+static sluice_status adopt_bytes(const sl_call *call, const sluice_schema *schema,
+                                 const sl_buffer *bytes, sluice_batch **batch)
+{
+    const sluice_allocator *allocator = &call->context->allocator;
+    uint8_t *own = allocator->allocate(allocator->state, bytes->size, SL_ALIGNMENT);
+    if (!own)
+        return SL_FAIL(call, SLUICE_NO_MEMORY, "cannot allocate a batch of %zu bytes", bytes->size);
+    const sl_block block = {memcpy(own, bytes->data, bytes->size), bytes->size};
+
+    const sluice_input input = {.size = block.size, .data = own};
+    const sluice_status status =
+        sluice_batch_open(call->context, schema, &input, batch, call->error);
+    if (!*batch) {
+        sl_block_free(allocator, block);
+        return status;
+    }
+    const sl_directory *directory = &(*batch)->directory;
+    for (uint32_t column = 0; column < directory->columns; column++)
+        atomic_init(&(*batch)->chunks[column].plain, own + directory->entries[column].offset);
+    (*batch)->own_bytes = block;
+    return SLUICE_OK;
+}
+
+sluice_status sluice_batch_encode(const sluice_schema *schema, const struct ArrowArray *array,
+                                  int64_t *offset, sluice_batch **batch, sluice_error *error)
+{
+    const sl_call call = sl_call_on(schema->context, error);
+    *batch = NULL;
+    if (!array || !array->release || *offset < 0 || *offset >= array->length)
+        return SL_FAIL(&call, SLUICE_INVALID, "there is no row %" PRId64 " to encode", *offset);
+
+    int64_t end = *offset;
+    sl_buffer bytes = {0};
+    sluice_status status = encode_rows(&call, schema, array, &end, &bytes);
+    if (status == SLUICE_OK)
+        status = adopt_bytes(&call, schema, &bytes, batch);
+    if (status == SLUICE_OK)
+        *offset = end;
+    sl_buffer_free(call.context, &bytes);
+    return status;
+}
+
+static sluice_status copy_chunk(const sl_call *call, const sluice_batch *batch, uint32_t column,
+                                sl_buffer *plain)
+{
+    const sl_entry *entry = &batch->directory.entries[column];
+    const bool compressed = sl_entry_is_compressed(entry);
+    SL_TRY(sl_buffer_reserve(call, plain, entry->size));
+
+    sl_codec codec = {0};
+    sl_buffer stored = {0};
+    sluice_status status =
+        compressed ? sl_buffer_reserve(call, &stored, entry->stored_size) : SLUICE_OK;
+    if (status == SLUICE_OK)
+        status = sl_reader_chunk(call, &batch->reader, &codec, &batch->directory, column,
+                                 compressed ? stored.data : plain->data, plain->data);
+    sl_buffer_free(call->context, &stored);
+    sl_codec_free(call->context, &codec);
+    return status;
+}
+
+static sluice_status load_chunk(const sl_call *call, sluice_batch *batch, uint32_t column)
+{
+    loaded_chunk *chunk = &batch->chunks[column];
+    const void *in_place;
+    SL_TRY(sl_reader_chunk_in_place(call, &batch->reader, &batch->directory, column, &in_place));
+    if (in_place) {
+        atomic_store(&chunk->plain, in_place);
+        return SLUICE_OK;
+    }
+
+    sl_buffer copy = {0};
+    const void *none = NULL;
+    const sluice_status status = copy_chunk(call, batch, column, &copy);
+    if (status == SLUICE_OK && atomic_compare_exchange_strong(&chunk->plain, &none, copy.data))
+        chunk->copy = copy;
+    else
+        sl_buffer_free(call->context, &copy);
+    return status;
+}
+
+static sluice_status fetch(const sl_call *call, void *state, uint32_t column, const void **chunk)
+{
+    sluice_batch *batch = state;
+    if (!atomic_load(&batch->chunks[column].plain)) {
+        const sl_call own = sl_call_on(batch->context, call->error); /* not the query's context */
+        SL_TRY(load_chunk(&own, batch, column));
+    }
+    *chunk = atomic_load(&batch->chunks[column].plain);
+    return SLUICE_OK;
+}
+
+sl_view sl_batch_view(const sluice_batch *batch)
+{
+    return (sl_view){.rows = batch->directory.rows,
+                     .stats = batch->directory.stats,
+                     .fetch = fetch,
+                     .state = (void *)batch};
+}
+
+size_t sluice_batch_rows(const sluice_batch *batch)
+{
+    return batch->directory.rows;
+}
+
+const void *sluice_batch_bytes(const sluice_batch *batch, size_t *size)
+{
+    const sluice_input *input = &batch->reader.input;
+    *size = input->data ? input->size : 0;
+    return input->data;
+}
+
+const sluice_schema *sluice_batch_schema(const sluice_batch *batch)
+{
+    return batch->reader.schema;
+}

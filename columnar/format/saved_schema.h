@@ -1,0 +1,14 @@
+/* A schema as bytes: the tree of Arrow's C interface, depth first. */
+#ifndef SL_FORMAT_SAVED_SCHEMA_H
+#define SL_FORMAT_SAVED_SCHEMA_H
+
+#include "columnar/schema.h"
+
+/* Appends to `out`. Equal schemas give equal bytes. */
+sluice_status sl_schema_save(const sl_call *call, const sluice_schema *schema, sl_buffer *out);
+
+/* The bytes need not be trusted or aligned. */
+sluice_status sl_schema_load(const sl_call *call, const void *bytes, size_t size,
+                             sluice_schema **schema);
+
+#endif

@@ -1,0 +1,28 @@
+/* Writing the saved format: begin, then for each batch its chunks and itself, then end. */
+#ifndef SL_FORMAT_WRITER_H
+#define SL_FORMAT_WRITER_H
+
+#include "columnar/format/codec.h"
+#include "columnar/stage.h"
+
+/* Zero it, and set the first three members. */
+typedef struct sl_writer {
+    /* Bytes that no write covers must read as zeros. Only the header is written out of order. */
+    sluice_status (*write)(const sl_call *call, void *state, uint64_t offset, const void *bytes,
+                           size_t size);
+    void *state;
+    bool compress;
+
+    sl_header header; /* its size is that of what has been written */
+    sl_buffer directory, table;
+    sl_codec codec;
+} sl_writer;
+
+sluice_status sl_writer_begin(const sl_call *call, sl_writer *writer, const sluice_schema *schema);
+sluice_status sl_writer_add_chunk(const sl_call *call, sl_writer *writer, uint32_t column,
+                                  const sl_encoded *chunk);
+sluice_status sl_writer_end_batch(const sl_call *call, sl_writer *writer, uint32_t rows);
+sluice_status sl_writer_end(const sl_call *call, sl_writer *writer);
+void sl_writer_free(sluice_context *context, sl_writer *writer);
+
+#endif
