@@ -7,12 +7,20 @@
 
 enum {
     SL_ALIGNMENT = 64,
-    SL_SLACK = 64 /* bytes past a buffer's capacity that may be touched, for wide copies */
+    SL_SLACK = 64 /* bytes that wide copies may touch past a buffer, or read past a pool's memory */
 };
 
 /* Zeroed memory, or NULL with the message written: the caller returns SLUICE_NO_MEMORY. */
 void *sl_alloc(const sl_call *call, size_t size);
 void sl_free(sluice_context *context, void *memory, size_t size);
+
+/* Assigns an allocation, or returns from the function if it failed. */
+#define SL_NEW(pointer, allocation)  \
+    do {                             \
+        (pointer) = (allocation);    \
+        if (!(pointer))              \
+            return SLUICE_NO_MEMORY; \
+    } while (0)
 
 /* Bytes that grow. */
 typedef struct sl_buffer {
@@ -30,9 +38,23 @@ static inline sluice_status sl_buffer_reserve(const sl_call *call, sl_buffer *bu
     return sl_buffer_grow(call, buffer, more);
 }
 
+static inline void *sl_buffer_end(const sl_buffer *buffer)
+{
+    return buffer->data + buffer->size;
+}
+
 /* Appends `size` bytes, or as many zeros if `bytes` is NULL. */
 sluice_status sl_buffer_append(const sl_call *call, sl_buffer *buffer, const void *bytes,
                                size_t size);
+
+/* Appends zeros until there are `size` bytes, if there are fewer. */
+static inline sluice_status sl_buffer_pad(const sl_call *call, sl_buffer *buffer, size_t size)
+{
+    if (buffer->data && size <= buffer->size)
+        return SLUICE_OK;
+    return sl_buffer_append(call, buffer, NULL, size - buffer->size);
+}
+
 void sl_buffer_free(sluice_context *context, sl_buffer *buffer);
 
 /* Memory that has left the scratch count, and needs only the allocator to be freed. */

@@ -15,6 +15,8 @@ struct sluice_schema {
     uint32_t *by_name; /* the columns, in the order of their names */
 };
 
+/* A schema with a copy of `root`, a struct. */
+sluice_status sl_schema_create(const sl_call *call, const sl_type *root, sluice_schema **schema);
 sluice_schema *sl_schema_retain(const sluice_schema *schema);
 
 sluice_status sl_schema_find(const sl_call *call, const sluice_schema *schema, const char *name,

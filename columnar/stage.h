@@ -21,6 +21,9 @@ sluice_status sl_stage_fill(const sl_call *call, sl_stage *stage, const struct A
 
 uint32_t sl_stage_rows(const sl_stage *stage);
 
+/* The rows so far, as a struct column. */
+const struct sl_column *sl_stage_table(const sl_stage *stage);
+
 typedef struct sl_encoded {
     const void *bytes; /* the chunk, borrowed from the stage until its next call */
     size_t size;       /* a multiple of 8, below 4 GiB */

@@ -47,12 +47,14 @@ typedef enum sl_domain {
 } sl_domain;
 
 /* The children of a type are Arrow's, with two exceptions. A union has one more, last, for its type
- * ids. A dictionary has two of its value type: the rows, and the entries of an ordered one. */
+ * ids. A dictionary has one of its value type for the rows and, if it is ordered, another for the
+ * entries. */
 typedef struct sl_type {
     const char *format, *name; /* the name is never NULL */
     const char *metadata;      /* in Arrow's binary form, or NULL */
     size_t metadata_size;
     int64_t flags;
+    const char *label; /* for messages: "int32", "timestamp", "list" and so on */
 
     sl_layout layout;
     sl_storage storage;
@@ -67,7 +69,7 @@ typedef struct sl_type {
     struct sl_type *children;
     uint32_t child_count;
     const int8_t *child_of_id; /* of a union: 128 entries, -1 where the id is not used */
-    uint32_t parts;            /* types in this tree, itself included */
+    bool has_entries;          /* there is an ordered dictionary in this tree */
 } sl_type;
 
 /* Parses and checks a tree of Arrow types, copying it into `pool`. */
@@ -75,8 +77,12 @@ sluice_status sl_type_import(const sl_call *call, sl_pool *pool, const struct Ar
                              sl_type *type);
 sluice_status sl_type_export(const sl_call *call, const sl_type *type, struct ArrowSchema *arrow);
 
-/* Fills in what a format string says. `format` is borrowed. */
+/* Fills in what a format string says, apart from a union's ids. `format` is borrowed. */
 sluice_status sl_type_parse(const sl_call *call, const char *format, sl_type *type);
+
+/* Reads a union's type ids, one for each of its `count` children. */
+sluice_status sl_type_parse_ids(const sl_call *call, const char *format, uint32_t count,
+                                int8_t child_of_id[128]);
 
 /* The child that holds the rows of a dictionary or run-end type, or -1 for any other type. */
 static inline int sl_type_wrapped(const sl_type *type)
@@ -87,8 +93,18 @@ static inline int sl_type_wrapped(const sl_type *type)
 /* The type of the values, seen through dictionaries and run ends. */
 const sl_type *sl_type_values(const sl_type *type);
 
-/* For messages: "int32", "timestamp", "list" and so on. */
-const char *sl_type_label(const sl_type *type);
+/* The children that Arrow's schema and arrays have. */
+static inline uint32_t sl_type_arrow_children(const sl_type *type)
+{
+    if (type->layout == SL_LAYOUT_DICTIONARY)
+        return 0;
+    return type->child_count - (type->child_of_id != NULL);
+}
+
+static inline bool sl_type_is_list(const sl_type *type)
+{
+    return type->layout == SL_LAYOUT_LIST || type->layout == SL_LAYOUT_LIST_VIEWS;
+}
 
 static inline bool sl_type_is_decimal256(const sl_type *type)
 {
@@ -98,14 +114,6 @@ static inline bool sl_type_is_decimal256(const sl_type *type)
 static inline bool sl_type_is_half(const sl_type *type)
 {
     return type->domain == SL_DOMAIN_FLOAT && type->storage == SL_STORE_INTEGERS;
-}
-
-/* The kernels' name for a stored float, or integer of up to 64 bits. */
-static inline sl_element sl_type_element(const sl_type *type)
-{
-    if (type->storage == SL_STORE_FLOATS)
-        return type->lane == SL_LANE32 ? SL_F32 : SL_F64;
-    return (sl_element)((type->is_unsigned ? SL_U8 : SL_I8) + type->lane);
 }
 
 #endif

@@ -1,0 +1,214 @@
+/* Handing a column's memory over as an Arrow array, converting only where Arrow's form differs. */
+#include "columnar/arrow/input.h"
+#include "columnar/arrow/output.h"
+
+enum { MOST_BUFFERS = 4 };
+
+/* One block holds this and the pointers to the children. A consumer may move a child out, so each
+ * owns its own. */
+typedef struct exported_array {
+    sluice_allocator allocator;
+    sl_block block, blocks[MOST_BUFFERS];
+    const void *buffers[MOST_BUFFERS];
+    size_t count;
+    struct ArrowArray children[];
+} exported_array;
+
+static void release_array(struct ArrowArray *array)
+{
+    exported_array *exported = array->private_data;
+    const sluice_allocator allocator = exported->allocator;
+    for (size_t i = 0; i < exported->count; i++)
+        if (exported->children[i].release)
+            exported->children[i].release(&exported->children[i]);
+    for (size_t i = 0; i < MOST_BUFFERS; i++)
+        sl_block_free(&allocator, exported->blocks[i]);
+    sl_block_free(&allocator, exported->block);
+    array->release = NULL;
+}
+
+static sluice_status start_array(const sl_call *call, const sl_type *type, size_t rows,
+                                 struct ArrowArray *array)
+{
+    const bool is_dictionary = type->layout == SL_LAYOUT_DICTIONARY;
+    const size_t count = sl_type_arrow_children(type) + is_dictionary;
+    sl_buffer buffer = {0};
+    SL_TRY(sl_buffer_pad(call, &buffer,
+                         sizeof(exported_array) + count * (sizeof *array + sizeof(void *))));
+    exported_array *exported = (exported_array *)buffer.data;
+    exported->allocator = call->context->allocator;
+    exported->block = sl_buffer_detach(call->context, &buffer);
+    exported->count = count;
+    *array = (struct ArrowArray){
+        .length = (int64_t)rows,
+        .n_children = sl_type_arrow_children(type),
+        .buffers = exported->buffers,
+        .children = (struct ArrowArray **)(exported->children + count),
+        .dictionary = is_dictionary ? exported->children : NULL,
+        .release = release_array,
+        .private_data = exported,
+    };
+    for (size_t i = 0; i < count; i++)
+        array->children[i] = &exported->children[i];
+    return SLUICE_OK;
+}
+
+/* Makes `buffer` the array's next one. Not every consumer accepts a NULL for an empty buffer. */
+static sluice_status give(const sl_call *call, struct ArrowArray *array, sl_buffer *buffer)
+{
+    SL_TRY(sl_buffer_reserve(call, buffer, 0));
+    exported_array *exported = array->private_data;
+    exported->buffers[array->n_buffers] = buffer->data;
+    exported->blocks[array->n_buffers++] = sl_buffer_detach(call->context, buffer);
+    return SLUICE_OK;
+}
+
+/* Gives the array a new buffer, for the caller to fill. */
+static void *give_new(const sl_call *call, struct ArrowArray *array, size_t size)
+{
+    sl_buffer buffer = {0};
+    if (sl_buffer_reserve(call, &buffer, size) != SLUICE_OK)
+        return NULL;
+    void *data = buffer.data;
+    return give(call, array, &buffer) == SLUICE_OK ? data : NULL;
+}
+
+static sluice_status give_validity(const sl_call *call, struct ArrowArray *array, sl_column *column)
+{
+    array->null_count = (int64_t)column->nulls;
+    if (column->nulls)
+        return give(call, array, &column->validity);
+    array->n_buffers++;
+    return SLUICE_OK;
+}
+
+/* Gives uint32 numbers as elements of `width` bytes. */
+static sluice_status give_numbers(const sl_call *call, struct ArrowArray *array, sl_buffer *numbers,
+                                  size_t n, uint32_t width)
+{
+    SL_TRY(sl_buffer_pad(call, numbers, n * sizeof(uint32_t)));
+    if (width == sizeof(uint32_t))
+        return give(call, array, numbers);
+    void *out;
+    SL_NEW(out, give_new(call, array, n * width));
+    sl_integers_convert(call->kernels, numbers->data, SL_LANE32, true, n,
+                        (sl_lane)__builtin_ctz(width), out);
+    return SLUICE_OK;
+}
+
+static sluice_status give_bits(const sl_call *call, struct ArrowArray *array, sl_column *column)
+{
+    uint8_t *bits;
+    SL_NEW(bits, give_new(call, array, sl_bitmap_size(column->rows)));
+    if (column->rows)
+        call->kernels->compare->range(SL_U8, column->values.data, column->rows,
+                                      (sl_range){{0}, {0}}, true, bits);
+    return SLUICE_OK;
+}
+
+static sluice_status give_fixed_strings(const sl_call *call, struct ArrowArray *array,
+                                        const sl_column *column)
+{
+    const size_t width = column->type->width;
+    uint8_t *out;
+    SL_NEW(out, give_new(call, array, column->rows * width));
+    for (size_t row = 0; row < column->rows; row++, out += width) {
+        const sl_slice value = sl_column_string(column, row);
+        memset(out, 0, width);
+        memcpy(out, value.data, SL_MIN(value.size, width));
+        if (value.size && sl_type_is_decimal256(column->type))
+            sl_decimal256_load(out);
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status give_views(const sl_call *call, struct ArrowArray *array, sl_column *column)
+{
+    sl_string_view *views;
+    SL_NEW(views, give_new(call, array, column->rows * sizeof *views));
+    for (size_t row = 0; row < column->rows; row++) {
+        const sl_slice value = sl_column_string(column, row);
+        sl_u128 bytes;
+        memcpy(&bytes, value.data, sizeof bytes);
+        if (value.size <= SL_INLINE_STRING)
+            bytes &= ((sl_u128)1 << 8 * value.size) - 1;
+        else
+            bytes = (uint32_t)bytes | (sl_u128)sl_column_offsets(column)[row] << 64;
+        bytes = bytes << 32 | value.size;
+        memcpy(&views[row], &bytes, sizeof bytes);
+    }
+    const int64_t size = (int64_t)column->values.size;
+    SL_TRY(give(call, array, &column->values));
+    int64_t *sizes;
+    SL_NEW(sizes, give_new(call, array, sizeof size));
+    *sizes = size;
+    return SLUICE_OK;
+}
+
+static sluice_status give_buffers(const sl_call *call, struct ArrowArray *array, sl_column *column)
+{
+    const sl_type *type = column->type;
+    const size_t rows = column->rows;
+    if (type->layout == SL_LAYOUT_NULL) {
+        array->null_count = array->length;
+        return SLUICE_OK;
+    }
+    if (type->child_of_id) {
+        SL_TRY(give(call, array, &column->children[type->child_count - 1].values));
+        const bool is_dense = type->layout == SL_LAYOUT_DENSE_UNION;
+        return is_dense ? give(call, array, &column->offsets) : SLUICE_OK;
+    }
+
+    SL_TRY(give_validity(call, array, (sl_column *)sl_column_values(column)));
+    switch (type->layout) {
+    case SL_LAYOUT_BITS: return give_bits(call, array, column);
+    case SL_LAYOUT_FIXED: return give(call, array, &column->values);
+    case SL_LAYOUT_FIXED_BYTES: return give_fixed_strings(call, array, column);
+    case SL_LAYOUT_BYTE_VIEWS: return give_views(call, array, column);
+    case SL_LAYOUT_DICTIONARY: return give_numbers(call, array, &column->values, rows, type->width);
+    case SL_LAYOUT_LIST: return give_numbers(call, array, &column->offsets, rows + 1, type->width);
+    case SL_LAYOUT_BYTES:
+        SL_TRY(give_numbers(call, array, &column->offsets, rows + 1, type->width));
+        return give(call, array, &column->values);
+    case SL_LAYOUT_LIST_VIEWS: {
+        const uint32_t *offsets = sl_column_offsets(column);
+        for (size_t row = 0; row < rows; row++)
+            ((uint32_t *)column->values.data)[row] = offsets[row + 1] - offsets[row];
+        SL_TRY(give_numbers(call, array, &column->offsets, rows, type->width));
+        return give_numbers(call, array, &column->values, rows, type->width);
+    }
+    default: return SLUICE_OK;
+    }
+}
+
+static sluice_status fill_runs(const sl_call *call, sl_column *column, struct ArrowArray *array)
+{
+    const sl_type *type = column->type->children;
+    const size_t runs = column->distinct->rows;
+    struct ArrowArray *ends = array->children[0];
+    SL_TRY(start_array(call, type, runs, ends));
+    ends->n_buffers = 1;
+    SL_TRY(give_numbers(call, ends, &column->values, runs, type->width));
+    return sl_output_export(call, column->distinct, array->children[1]);
+}
+
+static sluice_status fill_array(const sl_call *call, sl_column *column, struct ArrowArray *array)
+{
+    if (column->type->layout == SL_LAYOUT_RUN_ENDS)
+        return fill_runs(call, column, array);
+    SL_TRY(give_buffers(call, array, column));
+    if (array->dictionary)
+        return sl_output_export(call, column->distinct, array->dictionary);
+    for (int64_t i = 0; i < array->n_children; i++)
+        SL_TRY(sl_output_export(call, &column->children[i], array->children[i]));
+    return SLUICE_OK;
+}
+
+sluice_status sl_output_export(const sl_call *call, sl_column *column, struct ArrowArray *array)
+{
+    SL_TRY(start_array(call, column->type, column->rows, array));
+    const sluice_status status = fill_array(call, column, array);
+    if (status != SLUICE_OK)
+        release_array(array);
+    return status;
+}

@@ -1,0 +1,232 @@
+/* Copying checked Arrow rows into a column. */
+#include "columnar/arrow/input.h"
+
+#include <sluice/limits.h>
+
+/* Rows of one array, as positions in its buffers. */
+typedef struct span {
+    const struct ArrowArray *array;
+    size_t at, n;
+} span;
+
+static sluice_status put_bits(const sl_call *call, sl_column *column, span rows)
+{
+    SL_TRY(sl_buffer_reserve(call, &column->values, rows.n));
+    const uint8_t *bits = rows.array->buffers[1];
+    uint8_t *out = sl_buffer_end(&column->values);
+    for (size_t i = 0; i < rows.n; i++)
+        out[i] = sl_bit(bits, rows.at + i);
+    column->values.size += rows.n;
+    return SLUICE_OK;
+}
+
+/* Appends one string that has no slack after it, and notes where it ends. */
+static sluice_status put_string(const sl_call *call, sl_column *column, const void *data,
+                                size_t size, uint32_t *end)
+{
+    SL_TRY(sl_buffer_append(call, &column->values, data, size));
+    *end = (uint32_t)column->values.size;
+    return SLUICE_OK;
+}
+
+static sluice_status put_fixed_strings(const sl_call *call, sl_column *column, span rows)
+{
+    const uint8_t *validity = sl_input_validity(rows.array), *data = rows.array->buffers[1];
+    const size_t width = column->type->width;
+    uint32_t *offsets;
+    SL_TRY(sl_column_extend_offsets(call, column, rows.n, &offsets));
+    for (size_t i = 0, at = rows.at; i < rows.n; i++, at++) {
+        const size_t size = sl_counts(validity, at) ? width : 0;
+        SL_TRY(put_string(call, column, size ? data + at * width : NULL, size, &offsets[i + 1]));
+        if (size && sl_type_is_decimal256(column->type))
+            sl_decimal256_store(column->values.data + offsets[i]);
+    }
+    return SLUICE_OK;
+}
+
+SL_INLINE void rebase(const void *from, sl_lane lane, size_t at, size_t n, uint32_t shift,
+                      uint32_t *restrict out)
+{
+    for (size_t i = 1; i <= n; i++)
+        out[i] = (uint32_t)sl_integer_at(from, lane, false, at + i) + shift;
+}
+
+/* Each stretch of valid rows is one copy, and whatever lies under a NULL is left behind. */
+static sluice_status put_strings(const sl_call *call, sl_column *column, span rows)
+{
+    const uint8_t *validity = sl_input_validity(rows.array), *data = rows.array->buffers[2];
+    const void *from = rows.array->buffers[1];
+    const size_t end = rows.at + rows.n;
+    uint32_t *offsets;
+    SL_TRY(sl_column_extend_offsets(call, column, rows.n, &offsets));
+    for (size_t at = rows.at; at < end;) {
+        const size_t stop = validity ? sl_bits_find(validity, at, end, false) : end;
+        const int64_t start = sl_input_number(column->type, from, (int64_t)at);
+        const size_t size = (size_t)(sl_input_number(column->type, from, (int64_t)stop) - start);
+        SL_TRY(sl_buffer_append(call, &column->values, size ? data + start : NULL, size));
+        if (column->type->width == 4)
+            rebase(from, SL_LANE32, at, stop - at, offsets[0] - (uint32_t)start, offsets);
+        else
+            rebase(from, SL_LANE64, at, stop - at, offsets[0] - (uint32_t)start, offsets);
+        offsets += stop - at;
+        for (at = stop; at < end && !sl_counts(validity, at); at++, offsets++)
+            offsets[1] = offsets[0];
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status put_views(const sl_call *call, sl_column *column, span rows)
+{
+    const uint8_t *validity = sl_input_validity(rows.array);
+    sl_buffer *text = &column->values;
+    uint32_t *offsets;
+    SL_TRY(sl_column_extend_offsets(call, column, rows.n, &offsets));
+    for (size_t i = 0, at = rows.at; i < rows.n; i++, at++) {
+        const sl_string_view view = sl_input_view(rows.array, (int64_t)at);
+        const size_t size = sl_counts(validity, at) ? (size_t)view.size : 0;
+        SL_TRY(sl_buffer_reserve(call, text, size));
+        if (size <= SL_INLINE_STRING)
+            memcpy(sl_buffer_end(text), (const uint8_t *)&view + 4, SL_INLINE_STRING);
+        else
+            memcpy(sl_buffer_end(text),
+                   (const uint8_t *)rows.array->buffers[2 + view.buffer] + view.offset, size);
+        text->size += size;
+        offsets[i + 1] = (uint32_t)text->size;
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status put_lists(const sl_call *call, sl_column *column, span rows)
+{
+    const uint8_t *validity = sl_input_validity(rows.array);
+    const struct ArrowArray *child = rows.array->children[0];
+    sl_items pending = {0, 0};
+    for (size_t at = rows.at; at < rows.at + rows.n; at++) {
+        sl_items items = {0, 0};
+        if (sl_counts(validity, at))
+            items = sl_input_items(column->type, rows.array, (int64_t)at);
+        SL_TRY(sl_column_put_length(call, column, (uint32_t)items.n));
+        if (items.n && items.first != pending.first + pending.n) {
+            SL_TRY(sl_input_append(call, column->children, child, pending.first, pending.n));
+            pending = (sl_items){items.first, 0};
+        }
+        pending.n += items.n;
+    }
+    return sl_input_append(call, column->children, child, pending.first, pending.n);
+}
+
+static sluice_status put_children(const sl_call *call, sl_column *column, span rows)
+{
+    const size_t each = column->type->layout == SL_LAYOUT_FIXED_LIST ? column->type->width : 1;
+    for (int64_t i = 0; i < rows.array->n_children; i++)
+        SL_TRY(sl_input_append(call, &column->children[i], rows.array->children[i],
+                               (int64_t)(rows.at * each), (int64_t)(rows.n * each)));
+    return SLUICE_OK;
+}
+
+static sluice_status add_variants(const sl_call *call, sl_column *column, span rows)
+{
+    const sl_type *type = column->type;
+    const bool is_dense = type->layout == SL_LAYOUT_DENSE_UNION;
+    if (!is_dense)
+        SL_TRY(put_children(call, column, rows));
+    for (size_t at = rows.at; at < rows.at + rows.n; at++) {
+        const int8_t id = ((const int8_t *)rows.array->buffers[0])[at];
+        const uint8_t index = (uint8_t)type->child_of_id[id];
+        sl_column *child = &column->children[index];
+        SL_TRY(sl_column_put_id(call, column, id));
+        if (is_dense)
+            SL_TRY(sl_input_append(call, child, rows.array->children[index],
+                                   sl_input_variant(type, rows.array, (int64_t)at), 1));
+        const uint8_t valid = sl_column_is_valid(child, is_dense ? child->rows - 1 : column->rows);
+        SL_TRY(sl_column_add_rows(call, column, &valid, 0, 1));
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status put_entries(const sl_call *call, sl_column *column, span rows)
+{
+    const uint8_t *validity = sl_input_validity(rows.array);
+    for (size_t at = rows.at; at < rows.at + rows.n; at++) {
+        if (!sl_counts(validity, at)) {
+            SL_TRY(sl_column_add_nulls(call, column->children, 1));
+            continue;
+        }
+        const int64_t index = sl_input_number(column->type, rows.array->buffers[1], (int64_t)at);
+        SL_TRY(sl_input_append(call, column->children, rows.array->dictionary, index, 1));
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status put_runs(const sl_call *call, sl_column *column, span rows)
+{
+    int64_t run = sl_input_run_at(column->type, rows.array, (int64_t)rows.at);
+    for (size_t at = rows.at; at < rows.at + rows.n; at++) {
+        run += sl_input_run_end(column->type, rows.array, run) <= (int64_t)at;
+        SL_TRY(sl_input_append(call, &column->children[1], rows.array->children[1], run, 1));
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status put_values(const sl_call *call, sl_column *column, span rows)
+{
+    const sl_type *type = column->type;
+    switch (type->layout) {
+    case SL_LAYOUT_BITS: return put_bits(call, column, rows);
+    case SL_LAYOUT_FIXED:
+        return sl_column_put(call, column,
+                             (const uint8_t *)rows.array->buffers[1] + (rows.at << type->lane),
+                             rows.n);
+    case SL_LAYOUT_FIXED_BYTES: return put_fixed_strings(call, column, rows);
+    case SL_LAYOUT_BYTES: return put_strings(call, column, rows);
+    case SL_LAYOUT_BYTE_VIEWS: return put_views(call, column, rows);
+    case SL_LAYOUT_LIST:
+    case SL_LAYOUT_LIST_VIEWS: return put_lists(call, column, rows);
+    case SL_LAYOUT_DICTIONARY: return put_entries(call, column, rows);
+    case SL_LAYOUT_RUN_ENDS: return put_runs(call, column, rows);
+    default: return put_children(call, column, rows);
+    }
+}
+
+sluice_status sl_input_append(const sl_call *call, sl_column *column,
+                              const struct ArrowArray *array, int64_t first, int64_t n)
+{
+    const sl_type *type = column->type;
+    const span rows = {array, (size_t)(array->offset + first), (size_t)n};
+    if (n == 0)
+        return SLUICE_OK;
+    if (type->layout == SL_LAYOUT_NULL)
+        return sl_column_add_nulls(call, column, rows.n);
+    if (type->child_of_id)
+        return add_variants(call, column, rows);
+    SL_TRY(put_values(call, column, rows));
+    const uint8_t *validity = sl_type_wrapped(type) < 0 ? sl_input_validity(array) : NULL;
+    return sl_column_add_rows(call, column, validity, rows.at, rows.n);
+}
+
+sluice_status sl_input_append_all(const sl_call *call, sl_column *column,
+                                  const struct ArrowArray *array)
+{
+    sl_weight weight = {0, SLUICE_MAX_VALUE_BYTES};
+    SL_TRY(sl_input_weigh(call, column->type, array, 0, array->length, &weight));
+    if (weight.bytes > weight.most)
+        return SL_FAIL(call, SLUICE_LIMIT, "a set of entries passes the limit of %d bytes",
+                       SLUICE_MAX_VALUE_BYTES);
+    return sl_input_append(call, column, array, 0, array->length);
+}
+
+sluice_status sl_input_entries(const sl_call *call, sl_column *column,
+                               const struct ArrowArray *array)
+{
+    const sl_type *type = column->type;
+    if (!type->has_entries)
+        return SLUICE_OK;
+    for (int64_t i = 0; i < array->n_children; i++)
+        SL_TRY(sl_input_entries(call, &column->children[i], array->children[i]));
+    for (uint32_t i = 0; type->layout == SL_LAYOUT_DICTIONARY && i < type->child_count; i++) {
+        SL_TRY(sl_input_entries(call, &column->children[i], array->dictionary));
+        if (i == 1)
+            SL_TRY(sl_input_append_all(call, &column->children[i], array->dictionary));
+    }
+    return SLUICE_OK;
+}

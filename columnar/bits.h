@@ -1,0 +1,42 @@
+/* Single bits and ranges of bits, in Arrow's order. */
+#ifndef SL_BITS_H
+#define SL_BITS_H
+
+#include "kernels/kernels.h"
+
+static inline size_t sl_bitmap_size(size_t bits)
+{
+    return (bits + 7) / 8;
+}
+
+static inline bool sl_bit(const uint8_t *bitmap, size_t i)
+{
+    return bitmap[i / 8] >> i % 8 & 1;
+}
+
+/* As sl_bit, where no mask means every row. */
+static inline bool sl_counts(const uint8_t *mask, size_t i)
+{
+    return !mask || sl_bit(mask, i);
+}
+
+static inline void sl_bit_put(uint8_t *bitmap, size_t i, bool value)
+{
+    bitmap[i / 8] = (uint8_t)((bitmap[i / 8] & ~(1u << i % 8)) | (unsigned)value << i % 8);
+}
+
+/* The bits that `value` needs. */
+static inline unsigned sl_bit_width(uint64_t value)
+{
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+void sl_bits_fill(uint8_t *bitmap, size_t at, size_t n, bool value);
+
+/* Copies `n` bits from bit `from` of `source`, touching only the bytes that hold them. */
+void sl_bits_copy(uint8_t *bitmap, size_t at, const uint8_t *source, size_t from, size_t n);
+
+/* The first bit from `at` that is `value`, or `end`. */
+size_t sl_bits_find(const uint8_t *bitmap, size_t at, size_t end, bool value);
+
+#endif

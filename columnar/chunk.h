@@ -1,0 +1,31 @@
+/* A chunk: the parts of a column's tree of types, each before those of its children. */
+#ifndef SL_CHUNK_H
+#define SL_CHUNK_H
+
+#include "columnar/encoding/part.h"
+
+/* Appends a column's chunk to an empty buffer. */
+sluice_status sl_chunk_write(sl_writer *writer, sl_column *column, sl_stats *stats);
+
+/* An open chunk, or a subtree of one. A dictionary or run-end type has no part of its own. */
+typedef struct sl_node {
+    const sl_type *type;
+    uint32_t rows;
+    sl_part part;
+    struct sl_node *children;
+} sl_node;
+
+/* The nodes last as long as the reader's batch. A trusted chunk's size may be given as SIZE_MAX. */
+sluice_status sl_chunk_open(sl_reader *reader, const sl_type *type, const void *chunk, size_t size,
+                            sl_node **node);
+
+/* The part that holds the values, seen through dictionaries and run ends. */
+sl_part *sl_node_values(sl_node *node);
+
+/* The run ends of a run-end type are not stored: they are found again on the way out. */
+static inline bool sl_child_is_stored(const sl_type *type, uint32_t child)
+{
+    return type->layout != SL_LAYOUT_RUN_ENDS || child == 1;
+}
+
+#endif

@@ -1,0 +1,121 @@
+#include "columnar/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void *system_allocate(void *state, size_t size, size_t alignment)
+{
+    (void)state;
+    return aligned_alloc(alignment, sl_round_up(size, alignment));
+}
+
+static void system_free(void *state, void *memory, size_t size)
+{
+    (void)state, (void)size;
+    free(memory);
+}
+
+void sl_error_set(sluice_error *error, const char *format, ...)
+{
+    if (!error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+void sl_error_prefix(sluice_error *error, const char *format, ...)
+{
+    if (!error)
+        return;
+    /* A long name is cut short, so that it cannot crowd out the cause. */
+    char place[160];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(place, sizeof place, format, arguments);
+    va_end(arguments);
+
+    const sluice_error cause = *error;
+    sl_error_set(error, "%s: %s", place, cause.message);
+}
+
+sluice_status sl_options_read(const void *options, void *out, size_t size, sluice_error *error)
+{
+    memset(out, 0, size);
+    if (!options)
+        return SLUICE_OK;
+    const size_t given = *(const size_t *)options;
+    if (given < sizeof given || given > 4096) {
+        sl_error_set(error, "a struct's size field is %zu: declare it with SLUICE_INIT", given);
+        return SLUICE_INVALID;
+    }
+    for (size_t i = size; i < given; i++) {
+        if (((const uint8_t *)options)[i]) {
+            sl_error_set(error, "an option is set that Sluice " SLUICE_VERSION " does not have");
+            return SLUICE_UNSUPPORTED;
+        }
+    }
+    memcpy(out, options, SL_MIN(size, given));
+    return SLUICE_OK;
+}
+
+sluice_status sluice_context_create(const sluice_context_options *options, sluice_context **context,
+                                    sluice_error *error)
+{
+    const sl_call call = {.error = error};
+    sluice_context_options chosen;
+    *context = NULL;
+    SL_TRY(sl_options_read(options, &chosen, sizeof chosen, error));
+
+    sluice_allocator allocator = chosen.allocator;
+    if (!allocator.allocate != !allocator.free)
+        return SL_FAIL(&call, SLUICE_INVALID, "an allocator needs both of its hooks");
+    if (!allocator.allocate)
+        allocator = (sluice_allocator){system_allocate, system_free, NULL};
+
+    const sl_kernels *kernels = sl_kernels_for(chosen.isa);
+    if (!kernels)
+        return SL_FAIL(&call, SLUICE_UNSUPPORTED, "the instruction set %s is not available here",
+                       sluice_isa_name(chosen.isa));
+
+    sluice_context *made = allocator.allocate(allocator.state, sizeof *made, SL_ALIGNMENT);
+    if (!made)
+        return SL_FAIL(&call, SLUICE_NO_MEMORY, "out of memory for a context");
+    atomic_init(&made->references, 1);
+    atomic_init(&made->scratch, 0);
+    made->allocator = allocator;
+    made->kernels = kernels;
+    made->disabled = chosen.disabled;
+    made->scratch_limit = chosen.scratch_limit ? chosen.scratch_limit : UINT64_MAX;
+    *context = made;
+    return SLUICE_OK;
+}
+
+sluice_context *sl_context_retain(sluice_context *context)
+{
+    atomic_fetch_add(&context->references, 1);
+    return context;
+}
+
+void sluice_context_release(sluice_context *context)
+{
+    if (context && atomic_fetch_sub(&context->references, 1) == 1)
+        context->allocator.free(context->allocator.state, context, sizeof *context);
+}
+
+sluice_isa sluice_context_isa(const sluice_context *context)
+{
+    return context->kernels->isa;
+}
+
+uint64_t sluice_context_scratch(const sluice_context *context)
+{
+    return atomic_load(&context->scratch);
+}
+
+const char *sluice_version(void)
+{
+    return SLUICE_VERSION;
+}

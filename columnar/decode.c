@@ -1,0 +1,281 @@
+#include "columnar/decode.h"
+
+/* Ascending rows of a node: a selection, or else a list, or else all `n` that it has. */
+typedef struct row_set {
+    const sl_selection *selection;
+    const uint32_t *list;
+    size_t n;
+} row_set;
+
+static sluice_status decode_rows(sl_reader *reader, sl_node *node, row_set rows, sl_column *column);
+
+static size_t row_at(row_set rows, size_t i)
+{
+    return rows.list ? rows.list[i] : i;
+}
+
+/* Keeps the bits of `bitmap` that are in the tile's mask. */
+static void compress_bits(const sl_kernels *kernels, const sl_tile *tile, const uint8_t *bitmap,
+                          uint8_t *out)
+{
+    uint8_t flags[SL_VECTOR];
+    for (size_t i = 0; i < sl_bitmap_size(tile->n); i++) {
+        /* A copy of the byte in each byte of a word, of which each keeps its own bit. */
+        const uint64_t spread =
+            bitmap[i] * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
+        memcpy(flags + 8 * i, &spread, sizeof spread);
+    }
+    kernels->select->compress(SL_LANE8, flags, tile->n, tile->mask, flags);
+    kernels->compare->range(SL_U8, flags, tile->selected, (sl_range){{0}, {0}}, true, out);
+}
+
+static sluice_status add_validity(const sl_call *call, sl_column *column, const sl_tile *tile,
+                                  const uint8_t *validity)
+{
+    uint8_t kept[SL_WORD];
+    if (validity && tile->mask) {
+        compress_bits(call->kernels, tile, validity, kept);
+        validity = kept;
+    }
+    return sl_column_add_rows(call, column, validity, 0, tile->selected);
+}
+
+static sluice_status put_strings(const sl_call *call, sl_column *column, const sl_tile *tile,
+                                 const sl_slice *strings, const uint8_t *validity)
+{
+    sl_slice kept[SL_VECTOR];
+    if (validity) {
+        strings = memcpy(kept, strings, tile->n * sizeof *strings);
+        for (size_t i = 0; (i = sl_bits_find(validity, i, tile->n, false)) < tile->n; i++)
+            kept[i].size = 0;
+    }
+    if (tile->mask) {
+        call->kernels->select->compress(SL_LANE128, strings, tile->n, tile->mask, kept);
+        strings = kept;
+    }
+    return sl_column_put(call, column, strings, tile->selected);
+}
+
+/* `values` may already be at the end of the column. */
+static sluice_status put_numbers(const sl_call *call, sl_column *column, const sl_tile *tile,
+                                 sl_lane lane, const void *values)
+{
+    SL_TRY(sl_buffer_reserve(call, &column->values, (size_t)tile->n << lane));
+    void *out = sl_buffer_end(&column->values);
+    if (tile->mask)
+        call->kernels->select->compress(lane, values, tile->n, tile->mask, out);
+    else if (values != out)
+        memcpy(out, values, (size_t)tile->n << lane);
+    column->values.size += (size_t)tile->selected << lane;
+    return SLUICE_OK;
+}
+
+sluice_status sl_column_add_tile(const sl_call *call, sl_column *column, const sl_tile *tile,
+                                 const void *values, const uint8_t *validity)
+{
+    if (column->type->storage == SL_STORE_BYTES)
+        SL_TRY(put_strings(call, column, tile, values, validity));
+    else if (column->type->storage != SL_STORE_NOTHING)
+        SL_TRY(put_numbers(call, column, tile, column->type->lane, values));
+    return add_validity(call, column, tile, validity);
+}
+
+static sluice_status decode_tile(sl_reader *reader, sl_part *part, const sl_tile *tile,
+                                 sl_column *column)
+{
+    sl_slice slices[SL_VECTOR];
+    uint8_t spare[SL_WORD];
+    const void *values = slices;
+    sl_reader_next_tile(reader);
+    if (part->type->storage == SL_STORE_BYTES)
+        SL_TRY(sl_part_read(reader, part, tile, SL_LANE128, slices, &values));
+    else if (part->type->storage != SL_STORE_NOTHING)
+        SL_TRY(sl_part_read(reader, part, tile, part->type->lane, sl_buffer_end(&column->values),
+                            &values));
+    return sl_column_add_tile(&reader->call, column, tile, values,
+                              sl_validity_read(&part->validity, tile, spare));
+}
+
+/* Not inlined, since its frame is large and its caller recurses. */
+__attribute__((noinline)) static sluice_status decode_part(sl_reader *reader, sl_part *part,
+                                                           row_set rows, sl_column *column)
+{
+    const sl_call *call = &reader->call;
+    if (part->type->storage == SL_STORE_BYTES) {
+        SL_TRY(sl_buffer_reserve(call, &column->offsets, (rows.n + 1) * sizeof(uint32_t)));
+    } else if (part->type->storage != SL_STORE_NOTHING) {
+        /* A dense tile is decoded in place before its unwanted rows are squeezed out. */
+        const size_t room = SL_MIN(rows.n + (rows.n < SL_DENSE_FROM ? 0 : SL_VECTOR), part->rows);
+        SL_TRY(sl_buffer_reserve(call, &column->values, room << part->type->lane));
+    }
+
+    sl_tile tile;
+    if (rows.selection) {
+        sl_tiler tiler;
+        sl_tiler_start(&tiler, call->kernels, rows.selection, SL_DENSE_FROM);
+        while (sl_tiler_next(&tiler, &tile))
+            SL_TRY(decode_tile(reader, part, &tile, column));
+        return SLUICE_OK;
+    }
+    for (uint32_t i = 0; i < sl_vectors(rows.n); i++) {
+        tile = sl_dense_tile(rows.n, i);
+        if (rows.list)
+            tile = sl_sparse_tile(rows.list + (size_t)i * SL_VECTOR, tile.n);
+        SL_TRY(decode_tile(reader, part, &tile, column));
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_decode_shape(sl_reader *reader, sl_part *part, uint32_t **numbers)
+{
+    SL_NEW(*numbers, sl_pool_take(&reader->call, &reader->batch,
+                                  ((size_t)part->rows + 1) * sizeof **numbers));
+    for (uint32_t vector = 0; vector < sl_vectors(part->rows); vector++) {
+        const sl_tile tile = sl_dense_tile(part->rows, vector);
+        uint32_t *out = *numbers + (size_t)vector * SL_VECTOR;
+        uint8_t spare[SL_WORD];
+        SL_TRY(sl_part_copy(reader, part, &tile, SL_LANE32, out));
+        const uint8_t *validity = sl_validity_read(&part->validity, &tile, spare);
+        for (size_t i = 0; validity && i < tile.n; i++)
+            out[i] = sl_bit(validity, i) ? out[i] : 0;
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status new_list(sl_reader *reader, size_t n, uint32_t **list)
+{
+    SL_NEW(*list, sl_pool_take(&reader->call, &reader->batch, n * sizeof **list));
+    return SLUICE_OK;
+}
+
+/* Decodes the items of the given rows. Row r's begin at starts[r], or at r * width without those.
+ */
+static sluice_status decode_items(sl_reader *reader, sl_node *node, row_set rows,
+                                  const uint32_t *starts, size_t count, sl_column *column)
+{
+    sl_node *child = node->children;
+    if (count == child->rows)
+        return decode_rows(reader, child, (row_set){.n = count}, column->children);
+    uint32_t *items;
+    SL_TRY(new_list(reader, count, &items));
+    for (size_t i = 0, at = 0; i < rows.n; i++) {
+        const size_t row = row_at(rows, i), width = node->type->width;
+        const size_t end = starts ? starts[row + 1] : (row + 1) * width;
+        for (size_t item = starts ? starts[row] : row * width; item < end; item++)
+            items[at++] = (uint32_t)item;
+    }
+    return decode_rows(reader, child, (row_set){.list = items, .n = count}, column->children);
+}
+
+static sluice_status decode_lists(sl_reader *reader, sl_node *node, row_set rows, sl_column *column)
+{
+    uint32_t *lengths, *starts, *offsets;
+    SL_TRY(sl_decode_shape(reader, &node->part, &lengths));
+    SL_TRY(new_list(reader, (size_t)node->rows + 1, &starts));
+    reader->call.kernels->text->offsets(lengths, node->rows, 0, starts);
+    SL_TRY(sl_column_extend_offsets(&reader->call, column, rows.n, &offsets));
+    for (size_t i = 0; i < rows.n; i++)
+        offsets[i + 1] = offsets[i] + lengths[row_at(rows, i)];
+    return decode_items(reader, node, rows, starts, offsets[rows.n], column);
+}
+
+static sluice_status decode_variants(sl_reader *reader, sl_node *node, row_set rows,
+                                     sl_column *column)
+{
+    const sl_type *type = node->type;
+    const uint32_t children = type->child_count - 1;
+    uint32_t *ids, *lists[128], seen[128] = {0}, wanted[128] = {0};
+    SL_TRY(sl_decode_shape(reader, &node->children[children].part, &ids));
+    for (uint32_t child = 0; child < children; child++)
+        SL_TRY(new_list(reader, SL_MIN(rows.n, node->children[child].rows), &lists[child]));
+    SL_TRY(sl_buffer_pad(&reader->call, &column->offsets, rows.n * sizeof(uint32_t)));
+
+    for (size_t row = 0, i = 0; i < rows.n; row++) {
+        const uint8_t child = (uint8_t)type->child_of_id[ids[row]];
+        if (row == row_at(rows, i)) {
+            ((uint32_t *)column->offsets.data)[i++] = wanted[child];
+            lists[child][wanted[child]++] = seen[child];
+        }
+        seen[child]++;
+    }
+    for (uint32_t child = 0; child < children; child++)
+        SL_TRY(decode_rows(reader, &node->children[child],
+                           (row_set){.list = lists[child], .n = wanted[child]},
+                           &column->children[child]));
+    return decode_rows(reader, &node->children[children], rows, &column->children[children]);
+}
+
+/* Turns a selection into a list, or into nothing if it is every row. */
+static sluice_status list_rows(sl_reader *reader, row_set *rows)
+{
+    const sl_selection *selection = rows->selection;
+    rows->selection = NULL;
+    if (!selection || rows->n == selection->rows)
+        return SLUICE_OK;
+    uint32_t *list;
+    SL_TRY(new_list(reader, selection->rows, &list));
+    reader->call.kernels->bitmap->indices(selection->bits, selection->rows, 0, list);
+    rows->list = list;
+    return SLUICE_OK;
+}
+
+static sluice_status decode_rows(sl_reader *reader, sl_node *node, row_set rows, sl_column *column)
+{
+    const sl_type *type = node->type;
+    if (sl_type_wrapped(type) >= 0) {
+        const int wrapped = sl_type_wrapped(type);
+        column->rows = rows.n;
+        if (type->layout == SL_LAYOUT_DICTIONARY && type->child_count == 2)
+            SL_TRY(decode_rows(reader, &node->children[1], (row_set){.n = node->children[1].rows},
+                               &column->children[1]));
+        return decode_rows(reader, &node->children[wrapped], rows, &column->children[wrapped]);
+    }
+
+    SL_TRY(decode_part(reader, &node->part, rows, column));
+    if (type->layout == SL_LAYOUT_STRUCT || type->layout == SL_LAYOUT_SPARSE_UNION) {
+        for (uint32_t i = 0; i < type->child_count; i++)
+            SL_TRY(decode_rows(reader, &node->children[i], rows, &column->children[i]));
+    } else if (type->domain == SL_DOMAIN_NESTED) {
+        SL_TRY(list_rows(reader, &rows));
+        if (type->layout == SL_LAYOUT_DENSE_UNION)
+            return decode_variants(reader, node, rows, column);
+        if (type->layout == SL_LAYOUT_FIXED_LIST)
+            return decode_items(reader, node, rows, NULL, rows.n * type->width, column);
+        return decode_lists(reader, node, rows, column);
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_decode(sl_reader *reader, sl_node *node, const sl_selection *selection,
+                        sl_column *column)
+{
+    const row_set rows = {selection, NULL, sl_selection_count(reader->call.kernels, selection)};
+    return decode_rows(reader, node, rows, column);
+}
+
+sluice_status sl_decode_as_dictionary(sl_reader *reader, sl_node *node,
+                                      const sl_selection *selection, sl_column *column)
+{
+    const sl_call *call = &reader->call;
+    sl_part *part = sl_node_values(node);
+    const row_set rows = {selection, NULL, sl_selection_count(call->kernels, selection)};
+    sl_coding coding;
+    column->rows = rows.n;
+    if (!sl_part_coding(part, &coding) || !coding.entries)
+        return decode_part(reader, part, rows, column->children);
+
+    /* The wrapped child gets only the validity, which is all that exporting asks of it. */
+    SL_TRY(sl_column_add_distinct(call, column));
+    SL_TRY(decode_part(reader, coding.entries, (row_set){.n = coding.count}, column->distinct));
+    sl_tiler tiler;
+    sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
+    for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
+        uint32_t codes[SL_VECTOR];
+        uint8_t spare[SL_WORD];
+        sl_codes_read(call->kernels, coding.codes, &tile, SL_IDENTITY, SL_LANE32, codes);
+        SL_TRY(put_numbers(call, column, &tile, SL_LANE32, codes));
+        SL_TRY(add_validity(call, column->children, &tile,
+                            sl_validity_read(&part->validity, &tile, spare)));
+    }
+    return SLUICE_OK;
+}

@@ -1,0 +1,315 @@
+/* ALP, for floats that began as decimals (Afroozeh, Kuffo and Boncz, SIGMOD 2024).
+ *
+ * A value is digits * 10^factor * 10^-exponent, for one pair of powers and a progression of digits.
+ * One that this does not give back bit for bit is an exception, stored apart with its row. The
+ * decoder never decreases, so a range of values is a range of codes.
+ */
+#include "columnar/encoding/encoding.h"
+#include "columnar/encoding/progression.h"
+
+#include <math.h>
+
+enum { POWERS = 19, SAMPLE = 64 };
+
+static const double tens[POWERS] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+static const double tenths[POWERS] = {1e0,   1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,
+                                      1e-7,  1e-8,  1e-9,  1e-10, 1e-11, 1e-12, 1e-13,
+                                      1e-14, 1e-15, 1e-16, 1e-17, 1e-18};
+
+#define MOST_DIGITS (INT64_C(1) << 50)
+
+typedef struct head {
+    uint16_t exponent, factor;
+    uint32_t exceptions;
+} head;
+
+typedef struct body {
+    head head;
+    sl_progression digits;
+    const uint32_t *rows; /* of the exceptions, ascending */
+    const uint8_t *values;
+} body;
+
+static double decode(head powers, sl_lane lane, int64_t digits)
+{
+    const double value = (double)digits * tens[powers.factor] * tenths[powers.exponent];
+    return lane == SL_LANE32 ? (float)value : value;
+}
+
+/* Whether the digits give the value back. */
+SL_INLINE bool encode(head powers, sl_lane lane, double value, int64_t *digits)
+{
+    const double scaled = value * tens[powers.exponent] * tenths[powers.factor];
+    const double rounder = 0x1.8p52;
+    *digits = fabs(scaled) < (double)MOST_DIGITS ? (int64_t)(scaled + rounder - rounder) : 0;
+    const double back = decode(powers, lane, *digits);
+    return back == value && !signbit(back) == !signbit(value);
+}
+
+/* The bits that the sample would take. */
+static size_t cost_of(head powers, sl_lane lane, const double *sample, size_t n, size_t to_beat)
+{
+    int64_t least = INT64_MAX, greatest = INT64_MIN, digits;
+    size_t bits = 0;
+    for (size_t i = 0; i < n && bits < to_beat; i++) {
+        if (encode(powers, lane, sample[i], &digits)) {
+            least = SL_MIN(least, digits);
+            greatest = SL_MAX(greatest, digits);
+        } else {
+            bits += 32 + (8u << lane);
+        }
+    }
+    return bits + (least < greatest ? n * sl_bit_width((uint64_t)(greatest - least)) : 0);
+}
+
+/* A small sample picks the number of decimals, and a large one the pair of powers that rounds best.
+ */
+static head choose_powers(const sl_source *source, size_t *size)
+{
+    double sample[SL_VECTOR];
+    const sl_lane lane = source->form.lane;
+    const size_t n = SL_MIN(source->rows, (size_t)SL_VECTOR), few = SL_MIN(n, (size_t)SAMPLE);
+    for (size_t i = 0; i < n; i++) {
+        const size_t scattered = n == SL_VECTOR ? i * 397 % n : i;
+        sample[i] = sl_float_at(source->column->values.data, lane, scattered * source->rows / n);
+    }
+
+    head best = {0, 0, 0};
+    size_t best_cost = SIZE_MAX;
+    for (unsigned exponent = 0; exponent < POWERS; exponent++) {
+        for (unsigned factor = 0; factor <= exponent; factor++) {
+            const head powers = {(uint16_t)exponent, (uint16_t)factor, 0};
+            const size_t cost = cost_of(powers, lane, sample, few, best_cost);
+            if (cost < best_cost)
+                best = powers, best_cost = cost;
+        }
+    }
+    const unsigned decimals = best.exponent - best.factor;
+    best_cost = SIZE_MAX;
+    for (unsigned more = 0; more < 2; more++) {
+        for (unsigned factor = 0; factor + decimals + more < POWERS; factor++) {
+            const head powers = {(uint16_t)(factor + decimals + more), (uint16_t)factor, 0};
+            const size_t cost = cost_of(powers, lane, sample, n, best_cost);
+            if (cost < best_cost)
+                best = powers, best_cost = cost;
+        }
+    }
+    *size = best_cost * source->rows / n / 8;
+    return best;
+}
+
+/* Finds every row's digits and the exceptions, which get their neighbours' digits. */
+static uint32_t find_digits(const sl_source *source, head powers, int64_t *digits, uint32_t *rows)
+{
+    const uint8_t *validity = sl_column_validity(source->column);
+    const void *values = source->column->values.data;
+    const sl_lane lane = source->form.lane;
+    int64_t last = 0;
+    for (uint32_t row = 0; row < source->rows; row++)
+        if (encode(powers, lane, sl_float_at(values, lane, row), &last))
+            break;
+
+    uint32_t exceptions = 0;
+    for (uint32_t row = 0; row < source->rows; row++) {
+        int64_t found;
+        if (encode(powers, lane, sl_float_at(values, lane, row), &found))
+            last = found;
+        else if (sl_counts(validity, row))
+            rows[exceptions++] = row;
+        digits[row] = last;
+    }
+    return exceptions;
+}
+
+static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+{
+    size_t estimate;
+    head h = choose_powers(source, &estimate);
+    if (estimate > budget)
+        return SLUICE_OK;
+
+    const sl_kernels *kernels = writer->call->kernels;
+    const sl_lane lane = source->form.lane;
+    const sl_form form = {SL_STORE_INTEGERS, SL_LANE64, false};
+    int64_t *digits;
+    uint32_t *rows;
+    SL_NEW(digits, sl_pool_take(writer->call, writer->pool, source->rows * sizeof *digits));
+    SL_NEW(rows, sl_pool_take(writer->call, writer->pool, source->rows * sizeof *rows));
+    h.exceptions = find_digits(source, h, digits, rows);
+
+    SL_TRY(sl_write(writer, &h, sizeof h));
+    SL_TRY(sl_progression_write(writer, form, digits, source->rows,
+                                sl_bounds_of(kernels, form, digits, source->rows, NULL)));
+    SL_TRY(sl_write(writer, rows, h.exceptions * sizeof *rows));
+    kernels->select->take(lane, source->column->values.data, rows, h.exceptions, digits);
+    return sl_write(writer, digits, (size_t)h.exceptions << lane);
+}
+
+static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+{
+    (void)reader;
+    body *b = part->body;
+    b->head = *(const head *)sl_cursor_take(cursor, sizeof b->head);
+    b->digits = sl_progression_open(cursor, part->rows);
+    b->rows = sl_cursor_take(cursor, b->head.exceptions * sizeof *b->rows);
+    b->values = sl_cursor_take(cursor, (size_t)b->head.exceptions << part->type->lane);
+    return SLUICE_OK;
+}
+
+static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds)
+{
+    (void)bounds;
+    const body *b = part->body;
+    for (uint32_t i = 0; i < b->head.exceptions; i++)
+        if (b->rows[i] >= part->rows || (i > 0 && b->rows[i] <= b->rows[i - 1]))
+            return false;
+    return b->head.exponent < POWERS && b->head.factor < POWERS &&
+           sl_progression_is_valid(kernels, &b->digits, (sl_bounds){-MOST_DIGITS, MOST_DIGITS});
+}
+
+static uint32_t first_exception_from(const body *b, uint32_t row)
+{
+    uint32_t low = 0, high = b->head.exceptions;
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (b->rows[middle] < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void patch(const body *b, const sl_tile *tile, sl_lane lane, void *out)
+{
+    const uint32_t first = sl_tile_row(tile, 0), last = sl_tile_row(tile, tile->n - 1);
+    uint32_t at = 0;
+    for (uint32_t i = first_exception_from(b, first); i < b->head.exceptions && b->rows[i] <= last;
+         i++) {
+        const sl_i128 bits = sl_integer_at(b->values, lane, true, i);
+        if (!tile->rows)
+            sl_integer_put(out, lane, b->rows[i] - first, bits);
+        for (; tile->rows && at < tile->n && tile->rows[at] <= b->rows[i]; at++)
+            if (tile->rows[at] == b->rows[i])
+                sl_integer_put(out, lane, at, bits);
+    }
+}
+
+static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                          void *room, const void **values)
+{
+    (void)values;
+    const sl_kernels *kernels = reader->call.kernels;
+    const body *b = part->body;
+    const sl_bounds bounds = sl_progression_bounds(&b->digits);
+    const sl_lane digit_lane = SL_MAX(sl_lane_for(bounds.low, bounds.high), SL_LANE32);
+    _Alignas(SL_ALIGNMENT) int64_t digits[SL_VECTOR];
+    sl_progression_read(kernels, &b->digits, tile, digit_lane, digits);
+    kernels->lanes->scale(digit_lane, digits, tile->n, tens[b->head.factor],
+                          tenths[b->head.exponent], lane == SL_LANE32 ? SL_F32 : SL_F64, room);
+    patch(b, tile, lane, room);
+    return SLUICE_OK;
+}
+
+static double value_of(const sl_part *part, uint64_t code)
+{
+    const body *b = part->body;
+    return decode(b->head, part->type->lane, (int64_t)sl_progression_at(&b->digits, code));
+}
+
+/* How many codes decode to keys up to `key`. Scaling the constant instead would round wrongly. */
+static uint64_t codes_up_to(const sl_part *part, sl_i128 key)
+{
+    const body *b = part->body;
+    uint64_t low = 0, high = b->digits.last + 1;
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (sl_float_key(value_of(part, middle)) <= key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Moves the selected exceptions from `selection` to `apart`. */
+static void set_apart(const sl_kernels *kernels, const body *b, sl_selection *selection,
+                      sl_selection *apart)
+{
+    sl_selection_fill(apart, selection->rows, false);
+    for (uint32_t i = 0; i < b->head.exceptions; i++)
+        sl_bit_put(apart->bits, b->rows[i], true);
+    apart->live = UINT64_MAX >> (64 - sl_vectors(selection->rows));
+    sl_selection_combine(kernels, apart, SL_AND, selection);
+    sl_selection_combine(kernels, selection, SL_AND_NOT, apart);
+}
+
+static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+                            sl_selection *selection)
+{
+    const body *b = part->body;
+    const sl_form form = sl_type_form(part->type);
+    if (predicate->match != SL_MATCH_RANGE)
+        return sl_filter_by_reading(reader, part, form, predicate, selection);
+
+    const sl_bounds keys = predicate->possible;
+    const uint64_t first = codes_up_to(part, SL_MAX(keys.low, INT64_MIN) - 1);
+    const uint64_t end = codes_up_to(part, keys.high);
+    const sl_range codes = {{.u = first < end ? first : 1}, {.u = first < end ? end - 1 : 0}};
+    sl_selection apart;
+    if (b->head.exceptions)
+        set_apart(reader->call.kernels, b, selection, &apart);
+    sl_codes_filter(reader, &b->digits.codes, codes, predicate->invert, selection);
+
+    for (uint32_t i = 0; i < b->head.exceptions; i++) {
+        const sl_i128 key = sl_key_at(form, b->values, i);
+        if (sl_bit(apart.bits, b->rows[i]) &&
+            (keys.low <= key && key <= keys.high) != predicate->invert) {
+            sl_bit_put(selection->bits, b->rows[i], true);
+            selection->live |= UINT64_C(1) << b->rows[i] / SL_VECTOR;
+        }
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+                              void *out)
+{
+    const sl_kernels *kernels = reader->call.kernels;
+    const body *b = part->body;
+    sl_bounds keys = SL_NO_KEYS;
+    sl_selection coded, apart;
+    if (b->head.exceptions) {
+        sl_selection_copy(&coded, selection);
+        set_apart(kernels, b, &coded, &apart);
+        selection = &coded;
+    }
+    if (selection->live) {
+        const sl_range codes = sl_codes_extremes(kernels, &b->digits.codes, selection);
+        keys = (sl_bounds){sl_float_key(value_of(part, codes.low.u)),
+                           sl_float_key(value_of(part, codes.high.u))};
+    }
+    for (uint32_t i = 0; i < b->head.exceptions; i++) {
+        const sl_i128 key = sl_key_at(sl_type_form(part->type), b->values, i);
+        if (sl_bit(apart.bits, b->rows[i]))
+            keys = sl_bounds_join(keys, (sl_bounds){key, key});
+    }
+    sl_float_put(out, part->type->lane, 0, sl_key_float((int64_t)keys.low));
+    sl_float_put(out, part->type->lane, 1, sl_key_float((int64_t)keys.high));
+    return SLUICE_OK;
+}
+
+const sl_encoding sl_alp = {
+    .name = "alp",
+    .storages = SL_TAKES(FLOATS),
+    .disabled_by = SLUICE_NO_ALP,
+    .toll = 90,
+    .body_size = sizeof(body),
+    .write = write,
+    .open = open,
+    .is_valid = is_valid,
+    .read = read,
+    .filter = filter,
+    .extremes = extremes,
+};

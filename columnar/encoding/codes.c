@@ -1,0 +1,191 @@
+/* Writing, opening and reading codes. */
+#include "columnar/encoding/codes.h"
+
+#include "columnar/encoding/vector.h"
+#include "columnar/value.h"
+
+enum {
+    VECTOR_ALIGNMENT = 32,
+    PICK_BELOW = 40 /* rows of one vector that are quicker to pick out than to unpack */
+};
+
+void sl_codes_from_uint32(const sl_kernels *kernels, const void *state, size_t first, size_t n,
+                          uint64_t *out)
+{
+    kernels->lanes->decode(SL_LANE32, (const uint32_t *)state + first, n, 0, 1, SL_LANE64, out);
+}
+
+/* Makes `*head`, which is the vector's, that of its best shape, and returns the size. */
+static size_t choose_shape(const sl_vector *vector, const void *offsets, uint32_t disabled,
+                           sl_vector_head *head)
+{
+    const sl_vector_head blank = *head;
+    sl_vector_head best = blank;
+    size_t best_size = SIZE_MAX, packed_size = 0;
+    for (unsigned id = 0; id < SL_SHAPES; id++) {
+        const sl_shape *shape = sl_shape_of(id);
+        if (shape->disabled_by & disabled)
+            continue;
+        *head = blank;
+        head->shape = (uint8_t)id;
+        shape->plan(vector, offsets, head);
+        const size_t size = shape->size(vector);
+        if (id == SL_SHAPE_PACKED)
+            packed_size = size;
+        if (size < best_size && size * 100 <= packed_size * shape->toll) {
+            best = *head;
+            best_size = size;
+        }
+    }
+    *head = best;
+    return best_size;
+}
+
+static sluice_status write_vector(sl_writer *writer, const uint64_t *codes, uint32_t rows,
+                                  sl_vector_head *head)
+{
+    const sl_kernels *kernels = writer->call->kernels;
+    const sl_range bounds = kernels->reduce->min_max(SL_U64, codes, rows, NULL);
+    head->base = bounds.low.u;
+    head->span = bounds.high.u - bounds.low.u;
+    if (head->span == 0)
+        return SLUICE_OK;
+
+    const sl_vector vector = sl_vector_of(kernels, head, NULL, rows);
+    sl_offsets offsets;
+    kernels->lanes->narrow(codes, rows, head->base, vector.lane, &offsets);
+    memset((uint8_t *)&offsets + (rows << vector.lane), 0, (SL_VECTOR - rows) << vector.lane);
+
+    const size_t size = choose_shape(&vector, &offsets, writer->call->context->disabled, head);
+    const size_t start = writer->out->size;
+    SL_TRY(sl_write(writer, NULL, sl_round_up(size, VECTOR_ALIGNMENT)));
+    sl_shape_of(head->shape)->write(&vector, &offsets, writer->out->data + start);
+    writer->encodings |= sl_shape_flag(head->shape);
+    return SLUICE_OK;
+}
+
+sluice_status sl_codes_write(sl_writer *writer, uint32_t rows, sl_codes_fn *source,
+                             const void *state)
+{
+    sl_buffer *out = writer->out;
+    const size_t start = out->size, heads = start + sizeof(uint64_t);
+    SL_TRY(sl_write(writer, NULL, sizeof(uint64_t) + sl_vectors(rows) * sizeof(sl_vector_head)));
+    SL_TRY(sl_write_padding(writer, VECTOR_ALIGNMENT));
+    const size_t data = out->size;
+
+    for (uint32_t vector = 0; vector < sl_vectors(rows); vector++) {
+        const uint32_t n = sl_vector_rows(rows, vector);
+        sl_offsets codes;
+        source(writer->call->kernels, state, (size_t)vector * SL_VECTOR, n, codes.words);
+        sl_vector_head head = {.position = (uint32_t)(out->size - data)};
+        SL_TRY(write_vector(writer, codes.words, n, &head));
+        ((sl_vector_head *)(out->data + heads))[vector] = head;
+    }
+    *(uint64_t *)(out->data + start) = out->size - data;
+    return SLUICE_OK;
+}
+
+sl_codes sl_codes_open(sl_cursor *cursor, uint32_t rows)
+{
+    const uint64_t size = *(const uint64_t *)sl_cursor_take(cursor, sizeof size);
+    sl_codes codes = {.rows = rows, .size = SL_MIN(size, UINT32_MAX)};
+    codes.heads = sl_cursor_take(cursor, sl_vectors(rows) * sizeof(sl_vector_head));
+    sl_cursor_align(cursor, VECTOR_ALIGNMENT);
+    codes.data = sl_cursor_take(cursor, codes.size);
+    return codes;
+}
+
+bool sl_codes_are_valid(const sl_kernels *kernels, const sl_codes *codes, uint64_t most)
+{
+    for (uint32_t i = 0; i < sl_vectors(codes->rows); i++) {
+        const sl_vector_head *head = &codes->heads[i];
+        if (head->base > most || head->span > most - head->base || head->position > codes->size ||
+            head->position % VECTOR_ALIGNMENT || head->shape >= SL_SHAPES || head->width > 64)
+            return false;
+        const sl_vector vector = sl_codes_vector(kernels, codes, i);
+        const sl_shape *shape = sl_shape_of(head->shape);
+        if (head->span &&
+            (shape->size(&vector) > codes->size - head->position || !shape->is_valid(&vector)))
+            return false;
+    }
+    return true;
+}
+
+SL_INLINE void pick_from_lane(const sl_vector *vector, sl_lane lane, const uint32_t *rows, size_t n,
+                              uint64_t *out)
+{
+    const uint8_t *bytes = vector->bytes;
+    const unsigned width = vector->head->width;
+    const uint64_t base = vector->head->base;
+    for (size_t i = 0; i < n; i++)
+        out[i] = base + sl_packed_at(bytes, lane, width, rows[i] % SL_VECTOR);
+}
+
+SL_INLINE void take_from_lane(const sl_offsets *offsets, sl_lane lane, uint64_t base,
+                              const uint32_t *rows, size_t n, uint64_t *out)
+{
+    for (size_t i = 0; i < n; i++)
+        out[i] = base + (uint64_t)sl_integer_at(offsets, lane, true, rows[i] % SL_VECTOR);
+}
+
+SL_INLINE void read_from_lane(const sl_vector *vector, sl_lane lane, const uint32_t *rows, size_t n,
+                              uint64_t *out)
+{
+    if (vector->head->shape == SL_SHAPE_PACKED && n < PICK_BELOW) {
+        pick_from_lane(vector, lane, rows, n, out);
+        return;
+    }
+    sl_offsets offsets;
+    sl_shape_of(vector->head->shape)->unpack(vector, &offsets);
+    take_from_lane(&offsets, lane, vector->head->base, rows, n, out);
+}
+
+/* The codes of some rows of one vector. */
+static void read_rows(const sl_vector *vector, const uint32_t *rows, size_t n, uint64_t *out)
+{
+    if (vector->head->span == 0) {
+        sl_values_repeat(&vector->head->base, SL_LANE64, n, out);
+        return;
+    }
+    switch (vector->lane) {
+    case SL_LANE8: read_from_lane(vector, SL_LANE8, rows, n, out); break;
+    case SL_LANE16: read_from_lane(vector, SL_LANE16, rows, n, out); break;
+    case SL_LANE32: read_from_lane(vector, SL_LANE32, rows, n, out); break;
+    default: read_from_lane(vector, SL_LANE64, rows, n, out); break;
+    }
+}
+
+static void read_sparse(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
+                        sl_linear map, sl_lane lane, void *out)
+{
+    sl_offsets picked;
+    for (uint32_t i = 0, end; i < tile->n; i = end) {
+        end = sl_tile_stretch(tile, i);
+        const sl_vector vector = sl_codes_vector(kernels, codes, tile->rows[i] / SL_VECTOR);
+        read_rows(&vector, tile->rows + i, end - i, picked.words + i);
+    }
+    const void *narrowed = &picked;
+    if (lane < SL_LANE64) {
+        kernels->lanes->narrow(picked.words, tile->n, 0, lane, out);
+        narrowed = out;
+    }
+    kernels->lanes->decode(lane, narrowed, tile->n, map.base, map.step, lane, out);
+}
+
+void sl_codes_read(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
+                   sl_linear map, sl_lane lane, void *out)
+{
+    if (tile->rows) {
+        read_sparse(kernels, codes, tile, map, lane, out);
+        return;
+    }
+    const sl_vector vector = sl_codes_vector(kernels, codes, tile->vector);
+    const uint64_t base = map.base + vector.head->base * map.step;
+    if (vector.head->span == 0) {
+        sl_values_repeat(&base, lane, tile->n, out);
+        return;
+    }
+    sl_offsets offsets;
+    sl_shape_of(vector.head->shape)->unpack(&vector, &offsets);
+    kernels->lanes->decode(vector.lane, &offsets, tile->n, base, map.step, lane, out);
+}

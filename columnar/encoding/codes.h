@@ -1,0 +1,62 @@
+/* Codes: a sequence of unsigned integers, which is what most encodings turn their values into.
+ *
+ * Each vector has its own bounds, and whichever shape suits it (see vector.h). The encodings say
+ * only what a code means, so all of them get skipping, runs and the fused kernels from here.
+ */
+#ifndef SL_CODES_H
+#define SL_CODES_H
+
+#include "columnar/encoding/bytes.h"
+#include "columnar/selection.h"
+
+typedef struct sl_codes {
+    const struct sl_vector_head *heads;
+    const uint8_t *data;
+    uint32_t rows;
+    size_t size; /* of the data */
+} sl_codes;
+
+/* Gives the codes of `n` rows from `first`, which begin a vector. */
+typedef void sl_codes_fn(const sl_kernels *kernels, const void *state, size_t first, size_t n,
+                         uint64_t *out);
+
+/* An sl_codes_fn whose state is an array of uint32. */
+sl_codes_fn sl_codes_from_uint32;
+
+sluice_status sl_codes_write(sl_writer *writer, uint32_t rows, sl_codes_fn *source,
+                             const void *state);
+sl_codes sl_codes_open(sl_cursor *cursor, uint32_t rows);
+
+/* Whether the codes are well formed, and none is above `most`. */
+bool sl_codes_are_valid(const sl_kernels *kernels, const sl_codes *codes, uint64_t most);
+
+/* The least and greatest codes of a vector. */
+sl_range sl_codes_bounds(const sl_codes *codes, size_t vector);
+
+/* base + code * step, wrapping. */
+typedef struct sl_linear {
+    uint64_t base, step;
+} sl_linear;
+
+#define SL_IDENTITY ((sl_linear){0, 1})
+
+/* Writes the tile's codes, mapped, in a lane of up to 64 bits that holds every code. */
+void sl_codes_read(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
+                   sl_linear map, sl_lane lane, void *out);
+
+/* Keeps the rows whose code is in `range`, or outside it. It is empty if low > high. */
+void sl_codes_filter(sl_reader *reader, const sl_codes *codes, sl_range range, bool invert,
+                     sl_selection *selection);
+
+/* Keeps the rows whose code is selected in `wanted`. */
+void sl_codes_filter_set(sl_reader *reader, const sl_codes *codes, const sl_selection *wanted,
+                         sl_selection *selection);
+
+sl_u128 sl_codes_sum(const sl_kernels *kernels, const sl_codes *codes,
+                     const sl_selection *selection);
+
+/* The least and greatest selected codes. At least one row is selected. */
+sl_range sl_codes_extremes(const sl_kernels *kernels, const sl_codes *codes,
+                           const sl_selection *selection);
+
+#endif

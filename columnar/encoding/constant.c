@@ -1,0 +1,137 @@
+/* The constant encoding: one value for every row. It also stands for parts that have no values. */
+#include "columnar/encoding/encoding.h"
+
+typedef struct body {
+    const uint8_t *bytes; /* a number in the type's lane, or the string */
+    size_t size;
+} body;
+
+static bool strings_are_equal(const sl_source *source, sl_slice first)
+{
+    const sl_column *column = source->column;
+    for (size_t row = 0; first.size > SL_KEY_BYTES && row < column->rows; row++)
+        if (sl_column_is_valid(column, row) &&
+            !sl_slice_equal(sl_column_string(column, row), first))
+            return false;
+    return true;
+}
+
+static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+{
+    (void)budget;
+    const sl_column *column = source->column;
+    const bool is_string = source->form.storage == SL_STORE_BYTES;
+    sl_slice value = {NULL, is_string ? 0 : (size_t)1 << source->form.lane};
+    if (source->bounds.low != source->bounds.high)
+        return SLUICE_OK;
+    if (source->zones && is_string) {
+        const uint8_t *validity = sl_column_validity(column);
+        value =
+            sl_column_string(column, validity ? sl_bits_find(validity, 0, column->rows, true) : 0);
+        if (!strings_are_equal(source, value))
+            return SLUICE_OK;
+    } else if (source->zones) {
+        /* Equal keys may still be different zeros or NaNs. */
+        value.data = column->values.data;
+        if (memcmp(value.data, value.data + value.size, column->values.size - value.size) != 0)
+            return SLUICE_OK;
+    }
+    const uint64_t size = value.size;
+    SL_TRY(sl_write(writer, &size, sizeof size));
+    SL_TRY(sl_write(writer, value.data, value.size));
+    return sl_write(writer, NULL, is_string ? SL_OVERREAD : 0);
+}
+
+static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+{
+    (void)reader;
+    body *b = part->body;
+    const uint64_t size = *(const uint64_t *)sl_cursor_take(cursor, sizeof size);
+    b->size = SL_MIN(size, UINT32_MAX);
+    b->bytes = sl_cursor_take(cursor, b->size);
+    if (part->type->storage == SL_STORE_BYTES)
+        sl_cursor_take(cursor, SL_OVERREAD);
+    else
+        cursor->failed |= b->size != (size_t)1 << part->type->lane;
+    return SLUICE_OK;
+}
+
+static sl_i128 integer_of(const sl_part *part)
+{
+    const body *b = part->body;
+    return sl_integer_at(b->bytes, part->type->lane, part->type->is_unsigned, 0);
+}
+
+static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds)
+{
+    (void)kernels;
+    return part->type->storage != SL_STORE_INTEGERS ||
+           sl_bounds_hold(bounds, (sl_bounds){integer_of(part), integer_of(part)});
+}
+
+static void repeat(const sl_part *part, sl_lane lane, size_t n, void *out)
+{
+    const body *b = part->body;
+    if (part->type->storage == SL_STORE_BYTES)
+        sl_values_repeat(&(sl_slice){b->bytes, b->size}, lane, n, out);
+    else if (part->type->storage == SL_STORE_FLOATS)
+        sl_values_repeat(b->bytes, lane, n, out);
+    else
+        sl_values_repeat(&(sl_i128){integer_of(part)}, lane, n, out);
+}
+
+static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                          void *room, const void **values)
+{
+    (void)reader, (void)values;
+    repeat(part, lane, tile->n, room);
+    return SLUICE_OK;
+}
+
+static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+                            sl_selection *selection)
+{
+    const sl_form form = sl_type_form(part->type);
+    sl_i128 value;
+    uint8_t passes;
+    repeat(part, form.lane, 1, &value);
+    sl_predicate_apply(reader->call.kernels, predicate, form, &value, 1, &passes);
+    if (!passes)
+        sl_selection_fill(selection, selection->rows, false);
+    return SLUICE_OK;
+}
+
+static sl_i128 sum(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection)
+{
+    return integer_of(part) * sl_selection_count(kernels, selection);
+}
+
+static sluice_status extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+                              void *out)
+{
+    (void)reader, (void)selection;
+    repeat(part, sl_value_lane(part->type), 2, out);
+    return SLUICE_OK;
+}
+
+static sl_coding coding(const sl_part *part)
+{
+    if (part->type->storage != SL_STORE_INTEGERS)
+        return (sl_coding){.count = 1};
+    return (sl_coding){.count = 1, .base = integer_of(part), .step = 1};
+}
+
+const sl_encoding sl_constant = {
+    .name = "constant",
+    .storages = SL_TAKES(NOTHING) | SL_TAKES(INTEGERS) | SL_TAKES(FLOATS) | SL_TAKES(BYTES),
+    .toll = 100,
+    .body_size = sizeof(body),
+    .write = write,
+    .open = open,
+    .is_valid = is_valid,
+    .read = read,
+    .filter = filter,
+    .sum = sum,
+    .extremes = extremes,
+    .coding = coding,
+};

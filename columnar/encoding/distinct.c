@@ -1,0 +1,173 @@
+#include "columnar/encoding/distinct.h"
+
+#include "columnar/sort.h"
+
+enum { SAMPLE = 2048 };
+
+typedef struct finder {
+    sl_writer *writer;
+    const sl_source *source;
+    sl_table table;
+    bool by_words; /* numbers of up to 64 bits; wider ones go into the table as strings */
+    sl_slice *slices;
+    sl_i128 *keys; /* of the entries */
+} finder;
+
+/* Adds up to SL_VECTOR values, which are numbers or `f->slices`. */
+static sluice_status add_values(finder *f, const void *values, size_t n, uint32_t *ids)
+{
+    const sl_call *call = f->writer->call;
+    const sl_form form = f->source->form;
+    if (f->by_words) {
+        uint64_t *words = (uint64_t *)f->slices;
+        sl_integers_convert(call->kernels, values, form.lane, true, n, SL_LANE64, words);
+        return sl_table_add_words(call, &f->table, words, n, ids);
+    }
+    for (size_t i = 0; form.storage != SL_STORE_BYTES && i < n; i++)
+        f->slices[i] = (sl_slice){(const uint8_t *)values + (i << SL_LANE128), sizeof(sl_i128)};
+    return sl_table_add_strings(call, &f->table, f->slices, n, ids);
+}
+
+static const void *entry_of(const finder *f, uint32_t id, sl_slice *slice)
+{
+    if (f->by_words)
+        return &sl_table_words(&f->table)[id];
+    *slice = sl_table_string(&f->table, id);
+    return f->source->form.storage == SL_STORE_BYTES ? (const void *)slice : slice->data;
+}
+
+/* A hopeful guess at the size of a dictionary of `count` entries. Strings may be in runs, and their
+ * entries may compress. Numbers in runs are packed well already. */
+static size_t size_with(const finder *f, size_t count)
+{
+    const sl_source *source = f->source;
+    if (source->form.storage == SL_STORE_BYTES) {
+        const bool mostly_distinct = count > (source->rows - source->column->nulls) * 3 / 4;
+        return mostly_distinct ? SIZE_MAX : count * f->table.keys.size / f->table.count / 3;
+    }
+    return (size_t)source->rows * sl_bit_width(count - 1) / 8 + count;
+}
+
+/* Estimates the distinct values from a sample of random rows, which no order of the data can fool.
+ * The more of them repeat, the more copies each value must have in the whole. */
+static sluice_status estimate(finder *f, size_t *count)
+{
+    const sl_source *source = f->source;
+    const sl_column *column = source->column;
+    const sl_call *call = f->writer->call;
+    uint8_t *drawn, *values;
+    SL_NEW(drawn, sl_pool_alloc(call, f->writer->pool, sl_bitmap_size(source->rows)));
+    SL_NEW(values, sl_pool_take(call, f->writer->pool, SL_VECTOR * sizeof(sl_i128) + SL_OVERREAD));
+
+    uint64_t random = 1;
+    size_t sampled = 0;
+    for (size_t round = 0; round < SAMPLE / SL_VECTOR; round++) {
+        uint32_t rows[SL_VECTOR], n = 0;
+        for (size_t i = 0; i < SL_VECTOR; i++) {
+            random = random * UINT64_C(6364136223846793005) + 1;
+            rows[n] = (uint32_t)((random >> 32) * source->rows >> 32);
+            const bool is_new =
+                !sl_bit(drawn, rows[n]) && sl_counts(sl_column_validity(column), rows[n]);
+            sl_bit_put(drawn, rows[n], true);
+            n += is_new;
+        }
+        if (source->form.storage == SL_STORE_BYTES)
+            for (size_t i = 0; i < n; i++)
+                f->slices[i] = sl_column_string(column, rows[i]);
+        else
+            call->kernels->select->take(source->form.lane, column->values.data, rows, n, values);
+        SL_TRY(add_values(f, values, n, rows));
+        sampled += n;
+    }
+
+    const double valid = (double)(source->rows - column->nulls), seen = f->table.count;
+    const double n = (double)sampled;
+    *count = f->table.count;
+    if (seen > n / 2)
+        *count = (size_t)(valid / (1 + 2 * (n - seen) * valid / (n * n)));
+    return SLUICE_OK;
+}
+
+/* Gives each row an id, unless the entries come to too many. */
+static sluice_status number_rows(finder *f, size_t budget, uint32_t *ids, bool *fits)
+{
+    const sl_column *column = f->source->column;
+    const bool is_string = f->source->form.storage == SL_STORE_BYTES;
+    const uint8_t *validity = sl_column_validity(column);
+    sl_slice fallback;
+    sl_column_read(column, validity ? sl_bits_find(validity, 0, column->rows, true) : 0, 1,
+                   &fallback);
+    for (uint32_t vector = 0; *fits && vector < sl_vectors(column->rows); vector++) {
+        const size_t first = (size_t)vector * SL_VECTOR, n = sl_vector_rows(column->rows, vector);
+        const void *values = sl_column_read(column, first, n, f->slices);
+        if (is_string)
+            sl_fill_gaps(f->slices, SL_LANE128, n, sl_column_mask(column, vector), &fallback);
+        SL_TRY(add_values(f, values, n, ids + first));
+        *fits = size_with(f, f->table.count) <= budget;
+    }
+    return SLUICE_OK;
+}
+
+static bool entry_before(const void *state, uint32_t a, uint32_t b)
+{
+    const finder *f = state;
+    if (f->keys[a] != f->keys[b] || f->source->form.storage != SL_STORE_BYTES)
+        return f->keys[a] < f->keys[b];
+    return sl_slice_compare(sl_table_string(&f->table, a), sl_table_string(&f->table, b)) < 0;
+}
+
+/* Lists the entries in order, and turns the rows' ids into places in that list. */
+static sluice_status sort_entries(finder *f, sl_column *entries, uint32_t *ids)
+{
+    const sl_call *call = f->writer->call;
+    const uint32_t count = f->table.count;
+    uint32_t *order, *place;
+    sl_slice slice;
+    SL_NEW(f->keys, sl_pool_take(call, f->writer->pool, count * sizeof *f->keys));
+    SL_NEW(place, sl_pool_take(call, f->writer->pool, count * sizeof *place));
+    for (uint32_t id = 0; id < count; id++)
+        f->keys[id] = sl_key_at(f->source->form, entry_of(f, id, &slice), 0);
+    SL_TRY(sl_sort(call, f->writer->pool, count, entry_before, f, &order));
+
+    for (uint32_t i = 0; i < count; i++) {
+        place[order[i]] = i;
+        SL_TRY(sl_column_put(call, entries, entry_of(f, order[i], &slice), 1));
+    }
+    for (size_t row = 0; row < f->source->rows; row++)
+        ids[row] = place[ids[row]];
+    return sl_column_add_rows(call, entries, NULL, 0, count);
+}
+
+static sluice_status find(finder *f, size_t budget, sl_column *entries, uint32_t **codes)
+{
+    const sl_call *call = f->writer->call;
+    const uint32_t rows = f->source->rows;
+    SL_NEW(f->slices,
+           sl_pool_take(call, f->writer->pool, sl_vector_rows(rows, 0) * sizeof *f->slices));
+    if (rows > 2 * SAMPLE) {
+        size_t count;
+        SL_TRY(estimate(f, &count));
+        if (count && size_with(f, count) > budget)
+            return SLUICE_OK;
+    }
+
+    uint32_t *ids;
+    bool fits = true;
+    SL_NEW(ids, sl_pool_take(call, f->writer->pool, rows * sizeof *ids));
+    SL_TRY(number_rows(f, budget, ids, &fits));
+    if (fits) {
+        SL_TRY(sort_entries(f, entries, ids));
+        *codes = ids;
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_find_distinct(sl_writer *writer, const sl_source *source, size_t budget,
+                               sl_column *entries, uint32_t **codes)
+{
+    finder f = {.writer = writer, .source = source, .by_words = source->form.lane <= SL_LANE64};
+    *codes = NULL;
+    const sluice_status status = find(&f, budget, entries, codes);
+    sl_table_free(writer->call->context, &f.table);
+    return status;
+}

@@ -1,0 +1,74 @@
+/* What an encoding provides, and what it is given. Adding one is a file, and a row in part.c. */
+#ifndef SL_ENCODING_H
+#define SL_ENCODING_H
+
+#include "columnar/encoding/part.h"
+
+/* The values to encode. Under a NULL lies an empty string, or a copy of a nearby number, so most
+ * encodings can ignore validity. */
+typedef struct sl_source {
+    const sl_column *column;
+    sl_form form;
+    uint32_t rows;
+    sl_bounds bounds;       /* of the rows that are not NULL */
+    const sl_bounds *zones; /* the same for each vector */
+} sl_source;
+
+typedef struct sl_encoding {
+    const char *name;
+    unsigned storages;    /* a bit for each sl_storage that it takes */
+    uint32_t disabled_by; /* SLUICE_NO_* */
+    unsigned toll; /* the percentage of the best size so far to get under; 0 for a last resort */
+    size_t body_size;
+
+    /* Appends its sections, or nothing if it does not suit the values. It may give up as soon as it
+     * sees that they would pass `budget` bytes. */
+    sluice_status (*write)(sl_writer *writer, const sl_source *source, size_t budget);
+
+    /* These are as the sl_part functions of the same names. `open` sets `cursor->failed` for a
+     * corrupt part. */
+    sluice_status (*open)(sl_reader *reader, sl_cursor *cursor, sl_part *part);
+    bool (*is_valid)(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds);
+    sluice_status (*read)(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                          void *room, const void **values);
+    sluice_status (*filter)(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+                            sl_selection *selection);
+
+    /* Short cuts, which may be NULL. */
+    sl_i128 (*sum)(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection);
+    sluice_status (*extremes)(sl_reader *reader, sl_part *part, const sl_selection *selection,
+                              void *out);
+    sl_coding (*coding)(const sl_part *part);
+} sl_encoding;
+
+#define SL_TAKES(storage) (1u << SL_STORE_##storage)
+
+extern const sl_encoding sl_constant, sl_plain, sl_plain_text, sl_packed, sl_alp, sl_dictionary,
+    sl_symbols;
+
+/* Writes a dictionary's entries: a part that is not itself a dictionary. */
+sluice_status sl_part_write_entries(sl_writer *writer, sl_column *column);
+sluice_status sl_part_open_entries(sl_reader *reader, sl_cursor *cursor, const sl_type *type,
+                                   sl_part *part);
+
+/* The filter of last resort, which decodes the selected rows into a form that holds them. */
+sluice_status sl_filter_by_reading(sl_reader *reader, sl_part *part, sl_form form,
+                                   const sl_predicate *predicate, sl_selection *selection);
+
+/* Gives each row of a vector that is not in `mask` the value before it, or the first after it, or
+ * `fallback`. Such rows then widen no bounds and break no runs. */
+void sl_fill_gaps(void *values, sl_lane lane, size_t n, const uint8_t *mask, const void *fallback);
+
+/* Zones: the bounds of each vector, for encodings that have no codes to carry them. */
+typedef struct sl_zone {
+    sl_stored_key min, max;
+} sl_zone;
+
+sluice_status sl_zones_write(sl_writer *writer, const sl_source *source);
+const sl_zone *sl_zones_open(sl_cursor *cursor, uint32_t rows);
+
+/* Filters by reading those vectors that the zones do not settle. */
+sluice_status sl_zones_filter(sl_reader *reader, sl_part *part, const sl_zone *zones,
+                              const sl_predicate *predicate, sl_selection *selection);
+
+#endif

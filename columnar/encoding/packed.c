@@ -1,0 +1,107 @@
+/* The packed encoding of integers: a progression, so that a range of values is a range of codes. */
+#include "columnar/encoding/encoding.h"
+#include "columnar/encoding/progression.h"
+
+static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+{
+    (void)budget;
+    if (sl_bounds_span(source->bounds) > UINT64_MAX)
+        return SLUICE_OK;
+    return sl_progression_write(writer, source->form, source->column->values.data, source->rows,
+                                source->bounds);
+}
+
+static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+{
+    (void)reader;
+    *(sl_progression *)part->body = sl_progression_open(cursor, part->rows);
+    return SLUICE_OK;
+}
+
+static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds)
+{
+    return sl_progression_is_valid(kernels, part->body, bounds);
+}
+
+static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                          void *room, const void **values)
+{
+    (void)values;
+    sl_progression_read(reader->call.kernels, part->body, tile, lane, room);
+    return SLUICE_OK;
+}
+
+/* The codes of the values within `keys`. */
+static sl_range codes_within(const sl_progression *progression, sl_bounds keys)
+{
+    keys = sl_bounds_meet(keys, sl_progression_bounds(progression));
+    if (keys.low > keys.high)
+        return (sl_range){{.u = 1}, {.u = 0}};
+    const uint64_t low = (uint64_t)(keys.low - progression->base), step = progression->step;
+    const uint64_t high = (uint64_t)(keys.high - progression->base);
+    return (sl_range){{.u = low / step + (low % step != 0)}, {.u = high / step}};
+}
+
+static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+                            sl_selection *selection)
+{
+    const sl_progression *progression = part->body;
+    if (predicate->match == SL_MATCH_RANGE) {
+        sl_codes_filter(reader, &progression->codes, codes_within(progression, predicate->possible),
+                        predicate->invert, selection);
+        return SLUICE_OK;
+    }
+    const bool may_prune = !(reader->call.context->disabled & SLUICE_NO_PRUNING);
+    SL_EACH_VECTOR (vector, may_prune ? selection->live : 0) {
+        const sl_range codes = sl_codes_bounds(&progression->codes, vector);
+        const sl_bounds bounds = {sl_progression_at(progression, codes.low.u),
+                                  sl_progression_at(progression, codes.high.u)};
+        if (sl_predicate_judge(predicate, SL_STORE_INTEGERS, bounds) == SL_NONE)
+            sl_selection_drop(selection, vector);
+    }
+    const sl_bounds bounds = sl_progression_bounds(progression);
+    const sl_form narrowest = {SL_STORE_INTEGERS, sl_lane_for(bounds.low, bounds.high), false};
+    return sl_filter_by_reading(reader, part, narrowest, predicate, selection);
+}
+
+static sl_i128 sum(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection)
+{
+    const sl_progression *progression = part->body;
+    return progression->base * sl_selection_count(kernels, selection) +
+           (sl_i128)(sl_codes_sum(kernels, &progression->codes, selection) * progression->step);
+}
+
+static sluice_status extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+                              void *out)
+{
+    const sl_progression *progression = part->body;
+    const sl_range codes = sl_codes_extremes(reader->call.kernels, &progression->codes, selection);
+    sl_integer_put(out, part->type->lane, 0, sl_progression_at(progression, codes.low.u));
+    sl_integer_put(out, part->type->lane, 1, sl_progression_at(progression, codes.high.u));
+    return SLUICE_OK;
+}
+
+static sl_coding coding(const sl_part *part)
+{
+    const sl_progression *progression = part->body;
+    return (sl_coding){.codes = &progression->codes,
+                       .count = SL_MIN(progression->last, UINT64_MAX - 1) + 1,
+                       .base = progression->base,
+                       .step = progression->step};
+}
+
+const sl_encoding sl_packed = {
+    .name = "packed",
+    .storages = SL_TAKES(INTEGERS),
+    .disabled_by = SLUICE_NO_PACKING,
+    .toll = 100,
+    .body_size = sizeof(sl_progression),
+    .write = write,
+    .open = open,
+    .is_valid = is_valid,
+    .read = read,
+    .filter = filter,
+    .sum = sum,
+    .extremes = extremes,
+    .coding = coding,
+};

@@ -1,0 +1,70 @@
+/* A part: the validity and the encoded values of one type of a column's tree.
+ *
+ * A flat column's chunk is one part. Operations on a selection are for a chunk's first part alone,
+ * since a list's items may be more rows than a selection holds. They ignore validity.
+ */
+#ifndef SL_PART_H
+#define SL_PART_H
+
+#include "columnar/encoding/codes.h"
+#include "columnar/encoding/validity.h"
+#include "columnar/predicate.h"
+
+typedef struct sl_part {
+    const struct sl_encoding *encoding;
+    const sl_type *type;
+    uint32_t rows;
+    sl_validity validity;
+    void *body; /* the encoding's */
+} sl_part;
+
+/* Codes below `count`, equal only for equal values. With a step, a value is base + code * step.
+ * Without codes, every row has code 0. */
+typedef struct sl_coding {
+    const sl_codes *codes;
+    uint64_t count;
+    sl_i128 base;
+    uint64_t step;
+    sl_part *entries; /* of a dictionary */
+} sl_coding;
+
+/* Chooses an encoding and appends the part. It overwrites what lies under the column's NULLs. */
+sluice_status sl_part_write(sl_writer *writer, sl_column *column, sl_bounds *bounds);
+
+/* Finds the next part's sections, in constant time, or fails with SLUICE_CORRUPT. */
+sluice_status sl_part_open(sl_reader *reader, sl_cursor *cursor, const sl_type *type,
+                           sl_part *part);
+
+/* Whether an open part is safe to use, and its integers lie within `bounds`. */
+bool sl_part_is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds);
+
+/* Gives a value for each row of the tile. Integers come in `lane`, which holds them all, and other
+ * values in their own. `*values` is `room`, which fits the tile, or lies in the chunk. A slice
+ * lasts until the reader's next tile. */
+sluice_status sl_part_read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                           void *room, const void **values);
+
+/* The same, always into `out`. */
+sluice_status sl_part_copy(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                           void *out);
+
+/* Keeps the rows that pass. */
+sluice_status sl_part_filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+                             sl_selection *selection);
+
+/* The sum of the selected integers, each of which fits 64 bits. False if the encoding has no
+ * quicker way than reading them. */
+bool sl_part_sum(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection,
+                 sl_i128 *sum);
+
+/* Writes the least and the greatest of at least one selected row, in the type's lane. */
+sluice_status sl_part_extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+                               void *out);
+
+/* Whether sl_part_extremes may be called. */
+bool sl_part_has_extremes(const sl_part *part);
+
+/* False if the values have no codes of their own. */
+bool sl_part_coding(const sl_part *part, sl_coding *coding);
+
+#endif

@@ -1,0 +1,69 @@
+/* The plain encoding of numbers: zones, then the values as they came. */
+#include "columnar/encoding/encoding.h"
+
+typedef struct body {
+    const sl_zone *zones;
+    const uint8_t *values;
+} body;
+
+static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+{
+    (void)budget;
+    SL_TRY(sl_zones_write(writer, source));
+    return sl_write(writer, source->column->values.data, source->column->values.size);
+}
+
+static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+{
+    (void)reader;
+    body *b = part->body;
+    b->zones = sl_zones_open(cursor, part->rows);
+    b->values = sl_cursor_take(cursor, (size_t)part->rows << part->type->lane);
+    return SLUICE_OK;
+}
+
+static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds)
+{
+    const body *b = part->body;
+    const sl_form form = sl_type_form(part->type);
+    return form.storage == SL_STORE_FLOATS || part->rows == 0 ||
+           sl_bounds_hold(bounds, sl_bounds_of(kernels, form, b->values, part->rows, NULL));
+}
+
+static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                          void *room, const void **values)
+{
+    const sl_kernels *kernels = reader->call.kernels;
+    const body *b = part->body;
+    const sl_lane stored = part->type->lane;
+    sl_i128 taken[SL_VECTOR];
+    const void *from = b->values + ((size_t)tile->vector * SL_VECTOR << stored);
+    if (tile->rows) {
+        void *to = lane == stored ? room : taken;
+        kernels->select->take(stored, b->values, tile->rows, tile->n, to);
+        from = to;
+    }
+    if (lane == stored)
+        *values = from;
+    else
+        sl_integers_convert(kernels, from, stored, part->type->is_unsigned, tile->n, lane, room);
+    return SLUICE_OK;
+}
+
+static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+                            sl_selection *selection)
+{
+    const body *b = part->body;
+    return sl_zones_filter(reader, part, b->zones, predicate, selection);
+}
+
+const sl_encoding sl_plain = {
+    .name = "plain",
+    .storages = SL_TAKES(INTEGERS) | SL_TAKES(FLOATS),
+    .body_size = sizeof(body),
+    .write = write,
+    .open = open,
+    .is_valid = is_valid,
+    .read = read,
+    .filter = filter,
+};

@@ -1,0 +1,94 @@
+/* The plain encoding of strings: zones, lengths, where each vector starts, and the text. */
+#include "columnar/encoding/encoding.h"
+#include "columnar/encoding/lengths.h"
+
+typedef struct body {
+    const sl_zone *zones;
+    sl_codes lengths;
+    const uint32_t *starts; /* and the end of the last */
+    const uint8_t *text;
+} body;
+
+static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+{
+    (void)budget;
+    const sl_column *column = source->column;
+    SL_TRY(sl_zones_write(writer, source));
+    SL_TRY(sl_lengths_write(writer, column));
+    for (size_t vector = 0; vector <= sl_vectors(column->rows); vector++) {
+        const uint32_t *start =
+            sl_column_offsets(column) + SL_MIN(vector * SL_VECTOR, column->rows);
+        SL_TRY(sl_buffer_append(writer->call, writer->out, start, sizeof *start));
+    }
+    SL_TRY(sl_write_padding(writer, 8));
+    SL_TRY(sl_write(writer, column->values.data, column->values.size));
+    return sl_write(writer, NULL, SL_OVERREAD);
+}
+
+static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+{
+    (void)reader;
+    body *b = part->body;
+    const uint32_t vectors = sl_vectors(part->rows);
+    b->zones = sl_zones_open(cursor, part->rows);
+    b->lengths = sl_codes_open(cursor, part->rows);
+    b->starts = sl_cursor_take(cursor, (vectors + 1) * sizeof *b->starts);
+    if (!cursor->failed)
+        b->text = sl_cursor_take(cursor, (size_t)b->starts[vectors] + SL_OVERREAD);
+    return SLUICE_OK;
+}
+
+static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds)
+{
+    (void)bounds;
+    const body *b = part->body;
+    if (!sl_lengths_are_valid(kernels, &b->lengths))
+        return false;
+    for (uint32_t vector = 0; vector < sl_vectors(part->rows); vector++) {
+        uint32_t offsets[SL_VECTOR + 1];
+        sl_lengths_read(kernels, &b->lengths, vector, offsets);
+        const size_t size = offsets[sl_vector_rows(part->rows, vector)];
+        if (b->starts[vector] + size != b->starts[vector + 1])
+            return false;
+    }
+    return true;
+}
+
+static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                          void *room, const void **values)
+{
+    (void)lane, (void)values;
+    const body *b = part->body;
+    sl_slice *out = room;
+    uint32_t offsets[SL_VECTOR + 1];
+    for (uint32_t i = 0; i < tile->n;) {
+        const uint32_t vector = sl_tile_row(tile, i) / SL_VECTOR;
+        const uint8_t *text = b->text + b->starts[vector];
+        sl_lengths_read(reader->call.kernels, &b->lengths, vector, offsets);
+        if (!tile->rows) {
+            sl_slices_at(text, offsets, tile->n, out);
+            break;
+        }
+        for (const uint32_t end = sl_tile_stretch(tile, i); i < end; i++)
+            sl_slices_at(text, offsets + tile->rows[i] % SL_VECTOR, 1, out + i);
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+                            sl_selection *selection)
+{
+    const body *b = part->body;
+    return sl_zones_filter(reader, part, b->zones, predicate, selection);
+}
+
+const sl_encoding sl_plain_text = {
+    .name = "plain-text",
+    .storages = SL_TAKES(BYTES),
+    .body_size = sizeof(body),
+    .write = write,
+    .open = open,
+    .is_valid = is_valid,
+    .read = read,
+    .filter = filter,
+};

@@ -1,0 +1,223 @@
+/* The symbol encoding, for text with many distinct values: zones, the strings' own lengths, a
+ * symbol table, and codes for each block of strings.
+ *
+ * A block is compressed as one piece, so symbols span its strings and a vector decodes in one loop.
+ * A single string costs the decoding of its block.
+ */
+#include "columnar/encoding/encoding.h"
+#include "columnar/encoding/lengths.h"
+#include "columnar/encoding/symbol_table.h"
+
+enum {
+    BLOCK = 32,          /* rows */
+    SMALLEST_TEXT = 2048 /* below this the table costs what it saves */
+};
+
+typedef struct body {
+    const sl_zone *zones;
+    sl_codes lengths;
+    uint32_t count;
+    const uint64_t *symbols;
+    const uint8_t *sizes;
+    const uint32_t *starts; /* of each block's codes, and the end of the last */
+    const uint8_t *codes;
+} body;
+
+static size_t blocks_of(size_t rows)
+{
+    return (rows + BLOCK - 1) / BLOCK;
+}
+
+static sl_slice block_text(const sl_column *column, size_t block)
+{
+    const uint32_t *offsets = sl_column_offsets(column);
+    const size_t start = offsets[SL_MIN(block * BLOCK, column->rows)];
+    const size_t end = offsets[SL_MIN((block + 1) * BLOCK, column->rows)];
+    return (sl_slice){column->values.data + start, end - start};
+}
+
+static sluice_status write_blocks(sl_writer *writer, const sl_column *column,
+                                  const sl_symbol_table *table)
+{
+    sl_buffer *out = writer->out;
+    const size_t blocks = blocks_of(column->rows), starts = out->size;
+    SL_TRY(sl_write(writer, NULL, (blocks + 1) * sizeof(uint32_t)));
+    const size_t codes = out->size;
+    for (size_t block = 0; block < blocks; block += 2) {
+        const sl_slice text[2] = {block_text(column, block), block_text(column, block + 1)};
+        SL_TRY(sl_buffer_reserve(writer->call, out, text[0].size + text[1].size));
+        uint8_t *second = (uint8_t *)sl_buffer_end(out) + text[0].size;
+        uint8_t *ends[2] = {sl_buffer_end(out), second};
+        sl_symbols_compress_two(table, text, ends);
+        memmove(ends[0], second, (size_t)(ends[1] - second));
+
+        uint32_t *start = (uint32_t *)(out->data + starts) + block;
+        start[1] = (uint32_t)((size_t)(ends[0] - out->data) - codes);
+        out->size = codes + start[1] + (size_t)(ends[1] - second);
+        if (block + 1 < blocks)
+            start[2] = (uint32_t)(out->size - codes);
+    }
+    return sl_write_padding(writer, 8);
+}
+
+static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+{
+    const sl_column *column = source->column;
+    const sl_slice text = {column->values.data, column->values.size};
+    /* Text all but never shrinks to less than a fifth. */
+    if (text.size < SMALLEST_TEXT || text.size / 5 > budget)
+        return SLUICE_OK;
+    sl_symbol_table *table;
+    size_t estimate;
+    SL_NEW(table, sl_pool_take(writer->call, writer->pool, sizeof *table));
+    SL_TRY(sl_symbols_learn(writer->call, writer->pool, text, table, &estimate));
+    if (estimate > budget)
+        return SLUICE_OK;
+
+    SL_TRY(sl_zones_write(writer, source));
+    SL_TRY(sl_lengths_write(writer, column));
+    SL_TRY(sl_write(writer, &table->count, sizeof table->count));
+    SL_TRY(sl_write(writer, table->symbols, table->count * sizeof *table->symbols));
+    SL_TRY(sl_write(writer, table->sizes, table->count));
+    return write_blocks(writer, column, table);
+}
+
+static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+{
+    (void)reader;
+    body *b = part->body;
+    const size_t blocks = blocks_of(part->rows);
+    b->zones = sl_zones_open(cursor, part->rows);
+    b->lengths = sl_codes_open(cursor, part->rows);
+    b->count = *(const uint32_t *)sl_cursor_take(cursor, sizeof b->count);
+    b->symbols = sl_cursor_take(cursor, b->count * sizeof *b->symbols);
+    b->sizes = sl_cursor_take(cursor, b->count);
+    b->starts = sl_cursor_take(cursor, (blocks + 1) * sizeof *b->starts);
+    if (!cursor->failed)
+        b->codes = sl_cursor_take(cursor, b->starts[blocks]);
+    return SLUICE_OK;
+}
+
+/* Whether each block of a vector decodes to as many bytes as its strings have. */
+static bool blocks_are_valid(const sl_kernels *kernels, const sl_part *part, uint32_t vector)
+{
+    const body *b = part->body;
+    const uint32_t rows = sl_vector_rows(part->rows, vector);
+    const uint32_t *starts = b->starts + (size_t)vector * (SL_VECTOR / BLOCK);
+    uint32_t offsets[SL_VECTOR + 1];
+    sl_lengths_read(kernels, &b->lengths, vector, offsets);
+    for (uint32_t row = 0; row < rows; row += BLOCK, starts++) {
+        size_t size = 0;
+        for (size_t i = starts[0]; i < starts[1]; i++)
+            size += b->sizes[b->codes[i]];
+        if (size != offsets[SL_MIN(row + BLOCK, rows)] - offsets[row])
+            return false;
+    }
+    return true;
+}
+
+static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds)
+{
+    (void)bounds;
+    const body *b = part->body;
+    const size_t blocks = blocks_of(part->rows), codes = b->starts[blocks];
+    bool valid =
+        sl_lengths_are_valid(kernels, &b->lengths) &&
+        (!codes || kernels->reduce->min_max(SL_U8, b->codes, codes, NULL).high.u < b->count);
+    for (uint32_t code = 0; valid && code < b->count; code++)
+        valid = b->sizes[code] <= sizeof *b->symbols;
+    for (size_t block = 0; valid && block < blocks; block++)
+        valid = b->starts[block] <= b->starts[block + 1];
+    for (uint32_t vector = 0; valid && vector < sl_vectors(part->rows); vector++)
+        valid = blocks_are_valid(kernels, part, vector);
+    return valid;
+}
+
+/* Each symbol is stored as a whole word, and the next overwrites the excess. Every store's address
+ * depends on the last, which leaves nothing for vector instructions to do. */
+static void expand(const body *b, size_t first_block, size_t end_block, uint8_t *out)
+{
+    const uint64_t *symbols = b->symbols;
+    const uint8_t *sizes = b->sizes, *codes = b->codes;
+    const size_t end = b->starts[end_block];
+#pragma GCC unroll 8
+    for (size_t i = b->starts[first_block]; i < end; i++) {
+        const size_t code = codes[i];
+        memcpy(out, &symbols[code], sizeof *symbols);
+        out += sizes[code];
+    }
+}
+
+/* Decoded text, and the offset in its vector at which it begins. */
+typedef struct piece {
+    const uint8_t *data;
+    uint32_t offset;
+} piece;
+
+/* Decodes the blocks that hold rows `first` to `last`, of the vector that has these offsets. */
+static sluice_status decode_rows(sl_reader *reader, const sl_part *part, const uint32_t *offsets,
+                                 uint32_t first, uint32_t last, piece *text)
+{
+    const uint32_t end = SL_MIN((last | (BLOCK - 1)) + 1, part->rows);
+    first -= first % BLOCK;
+    const uint32_t *from = offsets + first % SL_VECTOR;
+    uint8_t *out;
+    SL_NEW(out, sl_pool_take(&reader->call, &reader->tile,
+                             from[end - first] - from[0] + sizeof(uint64_t)));
+    expand(part->body, first / BLOCK, blocks_of(end), out);
+    *text = (piece){out, from[0]};
+    return SLUICE_OK;
+}
+
+static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+                          void *room, const void **values)
+{
+    (void)lane, (void)values;
+    const body *b = part->body;
+    sl_slice *out = room;
+    piece text;
+    uint32_t offsets[SL_VECTOR + 1];
+    if (!tile->rows) {
+        sl_lengths_read(reader->call.kernels, &b->lengths, tile->vector, offsets);
+        SL_TRY(decode_rows(reader, part, offsets, sl_tile_row(tile, 0),
+                           sl_tile_row(tile, tile->n - 1), &text));
+        sl_slices_at(text.data, offsets, tile->n, out);
+        return SLUICE_OK;
+    }
+
+    const uint32_t *rows = tile->rows;
+    for (uint32_t i = 0; i < tile->n;) {
+        sl_lengths_read(reader->call.kernels, &b->lengths, rows[i] / SL_VECTOR, offsets);
+        for (const uint32_t end = sl_tile_stretch(tile, i); i < end;) {
+            uint32_t stop = i + 1;
+            while (stop < end && rows[stop] / BLOCK <= rows[stop - 1] / BLOCK + 1)
+                stop++;
+            SL_TRY(decode_rows(reader, part, offsets, rows[i], rows[stop - 1], &text));
+            for (; i < stop; i++) {
+                const uint32_t *at = offsets + rows[i] % SL_VECTOR;
+                out[i] = (sl_slice){text.data + (at[0] - text.offset), at[1] - at[0]};
+            }
+        }
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+                            sl_selection *selection)
+{
+    const body *b = part->body;
+    return sl_zones_filter(reader, part, b->zones, predicate, selection);
+}
+
+const sl_encoding sl_symbols = {
+    .name = "symbols",
+    .storages = SL_TAKES(BYTES),
+    .disabled_by = SLUICE_NO_SYMBOLS,
+    .toll = 80,
+    .body_size = sizeof(body),
+    .write = write,
+    .open = open,
+    .is_valid = is_valid,
+    .read = read,
+    .filter = filter,
+};

@@ -1,0 +1,27 @@
+/* Which rows of a part are not NULL. It takes no bytes when all are or none is. */
+#ifndef SL_VALIDITY_H
+#define SL_VALIDITY_H
+
+#include "columnar/column.h"
+#include "columnar/encoding/bytes.h"
+#include "columnar/selection.h"
+
+typedef struct sl_validity {
+    const struct sl_validity_head *heads;
+    const uint8_t *marks;
+    uint32_t rows, nulls, size;
+} sl_validity;
+
+sluice_status sl_validity_write(sl_writer *writer, const sl_column *column);
+sl_validity sl_validity_open(sl_cursor *cursor, uint32_t rows, uint32_t nulls);
+bool sl_validity_is_valid(const sl_kernels *kernels, const sl_validity *validity);
+
+/* A bit for each row of the tile, perhaps in `spare`, or NULL if none of them is NULL. */
+const uint8_t *sl_validity_read(const sl_validity *validity, const sl_tile *tile,
+                                uint8_t spare[SL_WORD]);
+
+/* Keeps the rows that are not NULL, or those that are. */
+void sl_validity_filter(const sl_kernels *kernels, const sl_validity *validity, bool keep_nulls,
+                        sl_selection *selection);
+
+#endif

@@ -1,0 +1,116 @@
+#include "columnar/selection.h"
+
+static size_t bytes_used(const sl_selection *selection)
+{
+    return (size_t)sl_vectors(selection->rows) * SL_WORD;
+}
+
+void sl_selection_fill(sl_selection *selection, uint32_t rows, bool selected)
+{
+    selection->rows = rows;
+    selection->live = selected && rows ? UINT64_MAX >> (64 - sl_vectors(rows)) : 0;
+    const size_t set = selected ? rows : 0;
+    memset(selection->bits + set / 8, 0, bytes_used(selection) - set / 8);
+    sl_bits_fill(selection->bits, 0, set, true);
+}
+
+void sl_selection_copy(sl_selection *selection, const sl_selection *source)
+{
+    selection->rows = source->rows;
+    selection->live = source->live;
+    memcpy(selection->bits, source->bits, bytes_used(source));
+}
+
+uint32_t sl_selection_count(const sl_kernels *kernels, const sl_selection *selection)
+{
+    if (!selection->live)
+        return 0;
+    const size_t first = (size_t)__builtin_ctzll(selection->live);
+    const size_t vectors = sl_bit_width(selection->live) - first;
+    return (uint32_t)kernels->bitmap->count(sl_selection_bits(selection, first),
+                                            vectors * SL_VECTOR);
+}
+
+void sl_selection_refresh(sl_selection *selection, size_t vector)
+{
+    const uint64_t *words = (const uint64_t *)sl_selection_bits(selection, vector);
+    uint64_t any = 0;
+    for (size_t i = 0; i < SL_WORD / sizeof *words; i++)
+        any |= words[i];
+    selection->live = (selection->live & ~(UINT64_C(1) << vector)) | (uint64_t)(any != 0) << vector;
+}
+
+void sl_selection_combine(const sl_kernels *kernels, sl_selection *selection, sl_logic op,
+                          const sl_selection *other)
+{
+    SL_EACH_VECTOR (vector, op == SL_AND ? selection->live : other->live) {
+        uint8_t *bits = sl_selection_bits(selection, vector);
+        kernels->bitmap->logic(bits, op, sl_selection_bits(other, vector), SL_VECTOR, bits);
+        sl_selection_refresh(selection, vector);
+    }
+}
+
+void sl_selection_drop(sl_selection *selection, size_t vector)
+{
+    memset(sl_selection_bits(selection, vector), 0, SL_WORD);
+    selection->live &= ~(UINT64_C(1) << vector);
+}
+
+void sl_selection_keep(const sl_kernels *kernels, sl_selection *selection, size_t vector,
+                       const uint8_t *bitmap)
+{
+    uint8_t *bits = sl_selection_bits(selection, vector);
+    kernels->bitmap->logic(bits, SL_AND, bitmap, sl_vector_rows(selection->rows, (uint32_t)vector),
+                           bits);
+    sl_selection_refresh(selection, vector);
+}
+
+void sl_selection_keep_tile(const sl_kernels *kernels, sl_selection *selection, const sl_tile *tile,
+                            const uint8_t *bitmap)
+{
+    if (!tile->rows) {
+        sl_selection_keep(kernels, selection, tile->vector, bitmap);
+        return;
+    }
+    uint64_t edited = 0;
+    for (uint32_t i = 0; i < tile->n; i++) {
+        sl_bit_put(selection->bits, tile->rows[i], sl_bit(bitmap, i));
+        edited |= UINT64_C(1) << tile->rows[i] / SL_VECTOR;
+    }
+    SL_EACH_VECTOR (vector, edited)
+        sl_selection_refresh(selection, vector);
+}
+
+void sl_tiler_start(sl_tiler *tiler, const sl_kernels *kernels, const sl_selection *selection,
+                    uint32_t dense_from)
+{
+    tiler->kernels = kernels;
+    tiler->selection = selection;
+    tiler->left = selection->live;
+    tiler->dense_from = dense_from;
+}
+
+bool sl_tiler_next(sl_tiler *tiler, sl_tile *tile)
+{
+    const sl_bitmap_kernels *kernels = tiler->kernels->bitmap;
+    uint32_t listed = 0;
+    for (; tiler->left; tiler->left &= tiler->left - 1) {
+        const uint32_t vector = (uint32_t)__builtin_ctzll(tiler->left);
+        const uint8_t *bits = sl_selection_bits(tiler->selection, vector);
+        const uint32_t count = (uint32_t)kernels->count(bits, SL_VECTOR);
+        *tile = sl_dense_tile(tiler->selection->rows, vector);
+        const bool is_dense = count >= tiler->dense_from || count == tile->n;
+        if (listed && (is_dense || listed + count > SL_VECTOR))
+            break;
+        if (is_dense) {
+            tile->selected = count;
+            tile->mask = count == tile->n ? NULL : bits;
+            tiler->left &= tiler->left - 1;
+            return true;
+        }
+        kernels->indices(bits, SL_VECTOR, vector * SL_VECTOR, tiler->rows + listed);
+        listed += count;
+    }
+    *tile = sl_sparse_tile(tiler->rows, listed);
+    return listed > 0;
+}

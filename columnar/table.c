@@ -1,0 +1,174 @@
+/* Open addressing with linear probing, at most half full. */
+#include "columnar/table.h"
+
+#include <sluice/limits.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    PREFETCH_DISTANCE = 16,
+    CACHED_BITS = 12 /* tables up to this size are not worth prefetching */
+};
+
+/* `word` is the key itself if that has up to 8 bytes, so only longer strings are ever compared. For
+ * those it is their hash. */
+typedef struct slot {
+    uint64_t word;
+    uint32_t size;
+    uint32_t id_plus_one; /* 0 in an empty slot */
+} slot;
+
+SL_INLINE size_t home_of(uint64_t word, unsigned bits)
+{
+    const sl_u128 product = (sl_u128)word * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t folded = (uint64_t)(product >> 64) ^ (uint64_t)product;
+    return (size_t)(folded * UINT64_C(0xd6e8feb86659fd93) >> (64 - bits));
+}
+
+SL_INLINE uint64_t word_of(sl_slice key)
+{
+    if (key.size > 8)
+        return XXH3_64bits(key.data, key.size);
+    uint64_t word;
+    memcpy(&word, key.data, sizeof word);
+    return word & ~(UINT64_MAX << 4 * key.size << 4 * key.size);
+}
+
+static sluice_status make_room(const sl_call *call, sl_table *table, size_t more)
+{
+    const size_t count = table->count + more;
+    if (count > SLUICE_MAX_GROUPS)
+        return SL_FAIL(call, SLUICE_LIMIT, "the distinct keys pass the limit of %d",
+                       SLUICE_MAX_GROUPS);
+    unsigned bits = SL_MAX(table->bits, 4);
+    while (count * 2 > (size_t)1 << bits)
+        bits++;
+    if (bits == table->bits)
+        return SLUICE_OK;
+
+    sl_buffer grown = {0};
+    SL_TRY(sl_buffer_pad(call, &grown, sizeof(slot) << bits));
+    slot *slots = (slot *)grown.data;
+    const slot *old = (const slot *)table->slots.data;
+    const size_t last = ((size_t)1 << bits) - 1;
+    /* Homes are a hash's top bits, so this fills the new slots nearly in order. */
+    for (size_t i = 0; i < table->slots.size / sizeof(slot); i++) {
+        if (!old[i].id_plus_one)
+            continue;
+        size_t at = home_of(old[i].word, bits);
+        while (slots[at].id_plus_one)
+            at = (at + 1) & last;
+        slots[at] = old[i];
+    }
+    sl_buffer_free(call->context, &table->slots);
+    table->slots = grown;
+    table->bits = bits;
+    return SLUICE_OK;
+}
+
+/* The slot that holds key i, or the empty one where it belongs. `strings` is NULL for words. */
+SL_INLINE slot *probe(const sl_table *table, const uint64_t *words, const sl_slice *strings,
+                      size_t i, size_t n)
+{
+    slot *slots = (slot *)table->slots.data;
+    const unsigned bits = table->bits;
+    if (bits > CACHED_BITS && i + PREFETCH_DISTANCE < n)
+        __builtin_prefetch(&slots[home_of(words[i + PREFETCH_DISTANCE], bits)]);
+
+    for (size_t at = home_of(words[i], bits);; at = (at + 1) & (((size_t)1 << bits) - 1)) {
+        slot *found = &slots[at];
+        if (!found->id_plus_one)
+            return found;
+        if (found->word != words[i])
+            continue;
+        if (!strings)
+            return found;
+        if (found->size == (uint32_t)strings[i].size &&
+            (strings[i].size <= 8 ||
+             sl_slice_equal(strings[i], sl_table_string(table, found->id_plus_one - 1))))
+            return found;
+    }
+}
+
+sluice_status sl_table_add_words(const sl_call *call, sl_table *table, const uint64_t *keys,
+                                 size_t n, uint32_t *ids)
+{
+    SL_TRY(make_room(call, table, n));
+    SL_TRY(sl_buffer_reserve(call, &table->keys, n * sizeof *keys));
+    sl_table local = *table;
+    for (size_t i = 0; i < n; i++) {
+        slot *found = probe(&local, keys, NULL, i, n);
+        if (!found->id_plus_one) {
+            ((uint64_t *)local.keys.data)[local.count] = keys[i];
+            *found = (slot){keys[i], sizeof *keys, ++local.count};
+        }
+        ids[i] = found->id_plus_one - 1;
+    }
+    table->count = local.count;
+    table->keys.size = local.count * sizeof *keys;
+    return SLUICE_OK;
+}
+
+static sluice_status keep_string(const sl_call *call, sl_table *table, sl_slice key)
+{
+    SL_TRY(sl_buffer_pad(call, &table->starts, sizeof(size_t)));
+    SL_TRY(sl_buffer_reserve(call, &table->starts, sizeof(size_t)));
+    SL_TRY(sl_buffer_reserve(call, &table->keys, key.size));
+    sl_slice_put(sl_buffer_end(&table->keys), key);
+    table->keys.size += key.size;
+    ((size_t *)table->starts.data)[++table->count] = table->keys.size;
+    table->starts.size += sizeof(size_t);
+    return SLUICE_OK;
+}
+
+sluice_status sl_table_add_strings(const sl_call *call, sl_table *table, const sl_slice *keys,
+                                   size_t n, uint32_t *ids)
+{
+    SL_TRY(make_room(call, table, n));
+    uint64_t words[SL_VECTOR];
+    for (size_t i = 0; i < n; i++)
+        words[i] = word_of(keys[i]);
+    for (size_t i = 0; i < n; i++) {
+        slot *found = probe(table, words, keys, i, n);
+        if (!found->id_plus_one) {
+            SL_TRY(keep_string(call, table, keys[i]));
+            *found = (slot){words[i], (uint32_t)keys[i].size, table->count};
+        }
+        ids[i] = found->id_plus_one - 1;
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_table_add_blank(const sl_call *call, sl_table *table, bool is_string)
+{
+    if (is_string)
+        return keep_string(call, table, sl_slice_empty());
+    SL_TRY(sl_buffer_append(call, &table->keys, NULL, sizeof(uint64_t)));
+    table->count++;
+    return SLUICE_OK;
+}
+
+void sl_table_find_words(const sl_table *table, const uint64_t *keys, size_t n, uint32_t *ids)
+{
+    const sl_table local = *table;
+    for (size_t i = 0; i < n; i++)
+        ids[i] = local.bits ? probe(&local, keys, NULL, i, n)->id_plus_one - 1 : SL_ABSENT;
+}
+
+void sl_table_find_strings(const sl_table *table, const sl_slice *keys, size_t n, uint32_t *ids)
+{
+    uint64_t words[SL_VECTOR];
+    for (size_t i = 0; i < n; i++)
+        words[i] = word_of(keys[i]);
+    for (size_t i = 0; i < n; i++)
+        ids[i] = table->bits ? probe(table, words, keys, i, n)->id_plus_one - 1 : SL_ABSENT;
+}
+
+void sl_table_free(sluice_context *context, sl_table *table)
+{
+    sl_buffer_free(context, &table->slots);
+    sl_buffer_free(context, &table->keys);
+    sl_buffer_free(context, &table->starts);
+    *table = (sl_table){0};
+}
