@@ -1,0 +1,79 @@
+/* Progress and cancellation. */
+#include "core.h"
+
+#include <time.h>
+
+/* Taking the GIL can mean a wait of milliseconds, so a scan looks for signals only this often. */
+#define POLL_NANOSECONDS 50000000
+
+static int64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static void keep_exception(action *self)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    if (traceback)
+        PyException_SetTraceback(value, traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    Py_XDECREF(self->raised);
+    self->raised = value;
+}
+
+static bool ask_python(const action *self, const sluice_progress *progress)
+{
+    if (PyErr_CheckSignals())
+        return false;
+    if (self->progress == Py_None)
+        return true;
+    PyObject *answer = PyObject_CallFunction(
+        self->progress, "KKnn", (unsigned long long)progress->rows_built,
+        (unsigned long long)progress->rows_scanned, (Py_ssize_t)progress->partitions_done,
+        (Py_ssize_t)progress->partitions);
+    bool go_on = answer && answer != Py_False;
+    Py_XDECREF(answer);
+    return go_on;
+}
+
+static bool on_progress(void *state, const sluice_progress *progress)
+{
+    action *self = state;
+    if (self->progress == Py_None && now() < self->next_poll)
+        return true;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    bool go_on = ask_python(self, progress);
+    if (PyErr_Occurred())
+        keep_exception(self);
+    PyGILState_Release(gil);
+    self->next_poll = now() + POLL_NANOSECONDS;
+    return go_on;
+}
+
+int to_action(PyObject *options, void *out)
+{
+    action *self = out;
+    int retain;
+    *self = (action){.options = SLUICE_INIT(sluice_action_options)};
+    if (!PyArg_ParseTuple(options, "IpO", &self->options.threads, &retain, &self->progress))
+        return 0;
+    self->options.no_retain = !retain;
+    self->options.progress = on_progress;
+    self->options.state = self;
+    self->next_poll = now() + POLL_NANOSECONDS;
+    return 1;
+}
+
+PyObject *action_finish(action *self, sluice_status status, const sluice_error *error)
+{
+    if (!self->raised)
+        return finish(status, error);
+    PyErr_SetObject((PyObject *)Py_TYPE(self->raised), self->raised);
+    Py_CLEAR(self->raised);
+    return NULL;
+}

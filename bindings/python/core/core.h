@@ -1,0 +1,73 @@
+/* sluice._core: the C API as Python functions, for the package's own use. sluice/_core.pyi gives
+ * their signatures.
+ *
+ * Every handle is a capsule that is named for its kind. A handle may have an owner, a Python object
+ * that it keeps alive. Whatever can take long runs without the GIL, and a callback takes it back.
+ */
+#ifndef SLUICE_PYTHON_CORE_H
+#define SLUICE_PYTHON_CORE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <sluice/report.h>
+#include <sluice/sluice.h>
+
+typedef struct handle_kind {
+    char name[24]; /* first, so that a capsule's name leads back to its kind */
+    void (*release)(void *pointer);
+} handle_kind;
+
+/* Runs a statement while other Python threads run. It must not touch a Python object. */
+#define WITHOUT_GIL(statement)                       \
+    do {                                             \
+        PyThreadState *thread = PyEval_SaveThread(); \
+        statement;                                   \
+        PyEval_RestoreThread(thread);                \
+    } while (0)
+
+/* Takes `pointer`, even on failure. `owner` may be NULL. */
+PyObject *handle_new(const handle_kind *kind, void *pointer, PyObject *owner);
+
+/* Converters for the "O&" format. */
+int to_context(PyObject *handle, void *context);
+int to_schema(PyObject *handle, void *schema);
+int to_query(PyObject *handle, void *query);
+int to_batch(PyObject *handle, void *batch);
+int to_dataset(PyObject *handle, void *dataset);
+int to_arrow_schema(PyObject *capsule, void *schema);
+int to_arrow_array(PyObject *capsule, void *array);
+int to_arrow_stream(PyObject *capsule, void *stream);
+int to_pointer(PyObject *handle, const char *name, void *pointer);
+
+/* A handle for a schema that is borrowed from `owner`. */
+PyObject *schema_lend(const sluice_schema *schema, PyObject *owner);
+
+/* Raises the subclass of sluice.Error that stands for `status`. Returns NULL. */
+PyObject *fail(sluice_status status, const char *message);
+
+/* None, or the failure. */
+PyObject *finish(sluice_status status, const sluice_error *error);
+
+/* If the array is a table of one column, makes `*schema` and `*array` that column instead. */
+void arrow_only_column(const struct ArrowSchema **schema, struct ArrowArray *array);
+
+/* A call that reads a dataset, and can be stopped by a signal or by its progress callback. It must
+ * not move once it is filled in. */
+typedef struct action {
+    sluice_action_options options;
+    PyObject *progress; /* borrowed; None or a callable */
+    PyObject *raised;   /* the exception that cancelled the action */
+    int64_t next_poll;  /* when to look for signals, in nanoseconds */
+} action;
+
+/* Reads a tuple (threads, retain, progress), which must outlive the action. */
+int to_action(PyObject *options, void *action);
+
+/* Like finish, but raises the exception that cancelled the action if there was one. */
+PyObject *action_finish(action *action, sluice_status status, const sluice_error *error);
+
+extern PyMethodDef arrow_functions[], batch_functions[], cache_functions[], cursor_functions[],
+    query_functions[];
+
+#endif

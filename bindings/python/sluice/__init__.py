@@ -1,0 +1,35 @@
+"""Tables cached as compressed columns, and scanned without decompressing them."""
+
+from . import _core, errors
+from ._cache import Cache
+from ._dataset import Batch, Dataset
+from ._expr import Aggregate, Expr, col, count, lit, row_id
+from ._level import StorageLevel
+from ._query import GroupBy, Query, Result
+from ._report import CacheStorage, ColumnStorage, DatasetStorage, Explanation, Progress
+from .errors import Error
+
+__version__: str = _core.version
+
+__all__ = [
+    "Aggregate",
+    "Batch",
+    "Cache",
+    "CacheStorage",
+    "ColumnStorage",
+    "Dataset",
+    "DatasetStorage",
+    "Error",
+    "Explanation",
+    "Expr",
+    "GroupBy",
+    "Progress",
+    "Query",
+    "Result",
+    "StorageLevel",
+    "col",
+    "count",
+    "errors",
+    "lit",
+    "row_id",
+]

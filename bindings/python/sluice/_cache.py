@@ -1,0 +1,204 @@
+"""The cache: budgets, and the ways to make a dataset."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, TypeAlias
+
+from . import _arguments, _arrow, _core, _report
+from ._arguments import Path, positive_or_default, wrong_type
+from ._dataset import Batch, Dataset
+from ._level import StorageLevel, to_bits
+from ._query import Query, Result
+from ._report import CacheStorage
+from ._source import Source
+from .errors import InvalidError
+
+Partitions: TypeAlias = Sequence[Callable[[], _arrow.HasStream]]
+Isa: TypeAlias = Literal["best", "scalar", "avx2", "neon"]
+Technique: TypeAlias = Literal["pruning", "packing", "runs", "dictionary", "alp", "symbols"]
+
+# sluice_isa and SLUICE_NO_*
+_ISAS = {"best": 0, "scalar": 1, "avx2": 2, "neon": 3}
+_TECHNIQUES = {"pruning": 1, "packing": 2, "runs": 4, "dictionary": 8, "alp": 16, "symbols": 32}
+
+
+class Cache:
+    """Datasets that share budgets. A cache and all that it makes are thread-safe.
+
+    Limits are in bytes, and None is no limit. `memory_limit` and `off_heap_limit` cover the cached
+    data, `disk_limit` the spill files, and `scratch_limit` what builds and queries use meanwhile.
+    `spill_dirs` is by default the system's temporary directory. Each action uses `threads` threads.
+    `isa` caps the instruction set and `disabled` switches techniques off; neither changes answers.
+    """
+
+    __slots__ = ("__weakref__", "_context", "_handle", "_limits", "_limits_lock")
+
+    def __init__(
+        self,
+        *,
+        memory_limit: int | None = None,
+        off_heap_limit: int | None = None,
+        disk_limit: int | None = None,
+        scratch_limit: int | None = None,
+        spill_dirs: Iterable[Path] = (),
+        threads: int = 1,
+        isa: Isa = "best",
+        disabled: Iterable[Technique] = (),
+    ) -> None:
+        if isinstance(spill_dirs, (str, bytes, os.PathLike)):
+            raise wrong_type("spill_dirs", "a list of paths", spill_dirs)
+        if isinstance(disabled, str):
+            raise wrong_type("disabled", "a list of names", disabled)
+        self._context = _core.create_context(
+            positive_or_default("scratch_limit", scratch_limit),
+            _choose("isa", isa, _ISAS),
+            sum({_choose("a disabled technique", each, _TECHNIQUES) for each in disabled}),
+        )
+        self._limits = {
+            "memory_limit": positive_or_default("memory_limit", memory_limit),
+            "off_heap_limit": positive_or_default("off_heap_limit", off_heap_limit),
+        }
+        self._limits_lock = threading.Lock()
+        self._handle = _core.create_cache(
+            self._context,
+            self._limits["memory_limit"],
+            self._limits["off_heap_limit"],
+            positive_or_default("disk_limit", disk_limit),
+            [_arguments.path("a spill directory", each) for each in spill_dirs],
+            positive_or_default("threads", threads, _arguments.MAX_THREADS),
+        )
+
+    @property
+    def isa(self) -> str:
+        """The instruction set in use: "scalar", "avx2" or "neon"."""
+        return _core.context_isa(self._context)
+
+    @property
+    def memory_limit(self) -> int | None:
+        """Setting it evicts until it holds."""
+        return self._limits["memory_limit"] or None
+
+    @memory_limit.setter
+    def memory_limit(self, limit: int | None) -> None:
+        self._set_limit("memory_limit", limit)
+
+    @property
+    def off_heap_limit(self) -> int | None:
+        """Setting it evicts until it holds."""
+        return self._limits["off_heap_limit"] or None
+
+    @off_heap_limit.setter
+    def off_heap_limit(self, limit: int | None) -> None:
+        self._set_limit("off_heap_limit", limit)
+
+    def shrink(self, size: int) -> int:
+        """Evicts until `size` bytes of memory have been given back, and returns how many were."""
+        return _core.shrink(self._handle, _arguments.integer("the size", size))
+
+    def storage(self) -> CacheStorage:
+        """What the cache and each of its datasets hold now. This builds nothing."""
+        return _report.cache_storage(_core.cache_report(self._handle))
+
+    def persist(
+        self,
+        source: _arrow.HasStream | Partitions,
+        level: StorageLevel = StorageLevel.MEMORY_AND_DISK,
+        *,
+        schema: _arrow.HasSchema | None = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """A dataset that its first action will build. This reads no row.
+
+        The source is a Sluice query; or a list of callables that each return one partition, with
+        their `schema`; or anything with `__arrow_c_stream__`. The first two are lineage: they are
+        run again if data is lost. The last is read once and let go. `name` is for reports.
+        """
+        bits = to_bits(level)
+        if isinstance(source, (list, tuple)):
+            dataset = self._persist_partitions(tuple(source), schema, bits)
+        elif schema is not None:
+            raise InvalidError("schema= is only for a list of callables")
+        elif isinstance(source, Query) and (parent := source._table.dataset) is not None:
+            handle = _core.persist_query(self._handle, parent, source._prepared, bits)
+            dataset = Dataset(handle, source._table.source)
+        elif isinstance(source, Result):
+            dataset = self._persist_partitions([lambda: source], source, bits)
+        else:
+            stream = _arrow.open_stream("the source", source)
+            dataset = Dataset(_core.persist_stream(self._handle, stream, bits), Source())
+        return _named(dataset, name)
+
+    def cache(
+        self,
+        source: _arrow.HasStream | Partitions,
+        *,
+        schema: _arrow.HasSchema | None = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """`persist` at the default level."""
+        return self.persist(source, schema=schema, name=name)
+
+    def open(
+        self,
+        path: Path,
+        level: StorageLevel = StorageLevel.MEMORY_AND_DISK,
+        *,
+        name: str | None = None,
+    ) -> Dataset:
+        """A dataset whose lineage is a file that `Dataset.save` wrote. Chunks are read, and
+        checked, when a query first needs them."""
+        handle = _core.open_dataset(self._handle, _arguments.path("the path", path), to_bits(level))
+        return _named(Dataset(handle, Source()), name)
+
+    def encode(self, data: _arrow.Data) -> list[Batch]:
+        """The rows as batches that belong to the caller, and count against no budget.
+
+        Large Arrow batches are split, but small ones are not joined.
+        """
+        arrow_schema, arrays = _arrow.read("the data", data)
+        schema = _core.import_schema(self._context, arrow_schema)
+        return [Batch(handle) for array in arrays for handle in _core.encode(schema, array)]
+
+    def open_batch(self, data: bytes | bytearray | memoryview) -> Batch:
+        """The batch that `Batch.to_bytes` wrote. The bytes need not be trusted."""
+        try:
+            frozen = data if type(data) is bytes else memoryview(data).tobytes()
+        except TypeError:
+            raise wrong_type("a saved batch", "bytes", data) from None
+        return Batch(_core.open_batch(self._context, frozen))
+
+    def _persist_partitions(
+        self, partitions: Partitions, schema: _arrow.HasSchema | None, bits: int
+    ) -> Dataset:
+        for partition in partitions:
+            if not callable(partition):
+                raise wrong_type("each partition of a list", "a callable", partition)
+        if schema is None:
+            raise InvalidError("a list of callables needs schema=")
+        if not hasattr(schema, "__arrow_c_schema__"):
+            raise wrong_type("schema", "an Arrow schema, with __arrow_c_schema__", schema)
+        source = Source(partitions)
+        capsule = schema.__arrow_c_schema__()
+        handle = _core.persist_source(self._handle, capsule, len(partitions), source, bits)
+        return Dataset(handle, source)
+
+    def _set_limit(self, which: str, limit: int | None) -> None:
+        with self._limits_lock:
+            limits = self._limits | {which: positive_or_default(which, limit)}
+            _core.set_limits(self._handle, limits["memory_limit"], limits["off_heap_limit"])
+            self._limits = limits
+
+
+def _choose(what: str, name: str, numbers: dict[str, int]) -> int:
+    if name not in numbers:
+        raise InvalidError(f"{what} must be one of {', '.join(numbers)}, not {name!r}")
+    return numbers[name]
+
+
+def _named(dataset: Dataset, name: str | None) -> Dataset:
+    if name is not None:
+        _core.set_name(dataset._handle, _arguments.name("a dataset's name", name))
+    return dataset

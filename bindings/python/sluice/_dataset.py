@@ -1,0 +1,79 @@
+"""The two things that hold rows. Each is also the query for all of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Self
+
+from . import _arguments, _core, _report
+from ._level import StorageLevel, from_bits, to_bits
+from ._plan import Plan
+from ._query import DEFAULT_OPTIONS, Query, Table, action_options
+from ._report import DatasetStorage, Progress
+from ._source import Source
+
+
+class Dataset(Query):
+    """A table that a `Cache` builds on first use and keeps at a storage level.
+
+    Its data goes on `unpersist`, or when nothing refers to it any more.
+    """
+
+    __slots__ = ("_handle",)
+
+    def __init__(self, handle: _core.Dataset, source: Source) -> None:
+        self._handle = handle
+        table = Table(_core.dataset_schema(handle), source, dataset=handle)
+        super().__init__(table, Plan(), DEFAULT_OPTIONS)
+
+    @property
+    def storage_level(self) -> StorageLevel:
+        return from_bits(_core.dataset_level(self._handle))
+
+    def persist(self, level: StorageLevel = StorageLevel.MEMORY_AND_DISK) -> Self:
+        """Changes the level in place, without reading the source, or undoes `unpersist`."""
+        _core.set_level(self._handle, to_bits(level))
+        return self
+
+    def unpersist(self, blocking: bool = False) -> Self:
+        """Drops the data. A dataset with lineage still answers, from its source.
+
+        Chunks that another thread is reading go when it has done; `blocking` waits for that.
+        """
+        _core.unpersist(self._handle, blocking)
+        return self
+
+    def storage(self) -> DatasetStorage:
+        """What the dataset holds now. This builds nothing."""
+        return _report.dataset_storage(_core.dataset_report(self._handle))
+
+    def save(
+        self,
+        path: _arguments.Path,
+        *,
+        threads: int | None = None,
+        retain: bool = True,
+        progress: Callable[[Progress], bool | None] | None = None,
+    ) -> None:
+        """Writes one file for `Cache.open`, which appears complete or not at all.
+
+        The keywords are those of `options`.
+        """
+        options = action_options(threads, retain, progress)
+        with self._table.source:
+            _core.save(self._handle, _arguments.path("the path", path), options)
+
+
+class Batch(Query):
+    """Up to 65,536 rows as compressed columns, for a program that has a store of its own."""
+
+    __slots__ = ("_handle",)
+
+    def __init__(self, handle: _core.Batch) -> None:
+        self._handle = handle
+        table = Table(_core.batch_schema(handle), Source(), batch=handle)
+        super().__init__(table, Plan(), DEFAULT_OPTIONS)
+
+    def to_bytes(self) -> bytes:
+        """The batch and its schema in the saved format, for `Cache.open_batch`."""
+        return _core.batch_bytes(self._handle)

@@ -1,0 +1,296 @@
+"""Queries, and the actions that run them."""
+
+from __future__ import annotations
+
+import sys
+from array import array
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
+
+from . import _arguments, _arrow, _core, _plan
+from ._expr import Aggregate, Expr, col, count, lit
+from ._plan import Aggregation, Outputs, Plan
+from ._report import Explanation, Progress
+from ._source import Source
+from .errors import InvalidError, TypeMismatchError, UnknownColumnError, UnsupportedError
+
+Column: TypeAlias = str | int | Expr
+
+DEFAULT_OPTIONS: _core.Options = (0, True, None)
+
+
+class Table(NamedTuple):
+    """What a query reads: a dataset or a single batch."""
+
+    schema: _core.Schema
+    source: Source
+    dataset: _core.Dataset | None = None
+    batch: _core.Batch | None = None
+
+
+class Result:
+    """Rows that any Arrow library can read, any number of times. They are computed each time."""
+
+    __slots__ = ("__weakref__", "_schema")
+    _schema: _core.Schema
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns."""
+        return _core.column_names(self._schema)
+
+    def __arrow_c_schema__(self) -> object:
+        return _core.export_schema(self._schema)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The types are always the result's own, as the protocol allows."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        names = self.columns
+        shown = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+        return f"<sluice.{type(self).__name__.strip('_')} of {shown or 'no columns'}>"
+
+
+class _Result(Result):
+    __slots__ = ("_open", "_source")
+
+    def __init__(
+        self, schema: _core.Schema, source: Source, open_cursor: Callable[[], _core.Cursor]
+    ) -> None:
+        self._schema = schema
+        self._source = source
+        self._open = open_cursor
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        with self._source:
+            return _core.export_stream(self._open(), self._schema)
+
+
+class Query(Result):
+    """Filters, then a selection or an aggregation, then a limit.
+
+    A query is immutable. Each step returns a new one, or raises at once if it makes no sense.
+    Nothing is read until an action: `count`, `explain`, or an Arrow library reading the rows.
+    """
+
+    __slots__ = ("_options", "_plan", "_prepared", "_table")
+
+    def __init__(self, table: Table, plan: Plan, options: _core.Options) -> None:
+        self._table = table
+        self._plan = plan
+        self._options = options
+        self._prepared, self._schema = _plan.prepare(plan, table.schema)
+
+    def filter(self, condition: Expr) -> Query:
+        """Keeps the rows for which the condition is true."""
+        if not isinstance(condition, Expr):
+            raise _arguments.wrong_type("a condition", "an expression", condition)
+        self._check_order("filter")
+        return self._with(Plan((*self._plan.steps, condition)))
+
+    def select(self, /, *columns: Column, **named: Column) -> Query:
+        """Columns by name, index or expression. A keyword gives a column its name."""
+        if not columns and not named:
+            raise InvalidError("select needs a column")
+        self._check_order("select", may_follow_limit=True)
+        steps = (*self._plan.steps, self._outputs(columns, named))
+        return self._with(Plan(steps, None, self._plan.limit))
+
+    def group_by(self, /, *keys: Column, **named: Column) -> GroupBy:
+        """The keys are given as to `select`."""
+        self._check_order("group_by")
+        outputs = self._outputs(keys, named)
+        if outputs:
+            self._aggregate(outputs, {})  # refuses a bad key now
+        return GroupBy(self, outputs)
+
+    def agg(self, /, **aggregates: Aggregate) -> Query:
+        """One row, with a column for each keyword."""
+        self._check_order("agg")
+        return self._aggregate((), aggregates)
+
+    def limit(self, rows: int) -> Query:
+        """Keeps the first rows, and reads no more than they need."""
+        rows = _arguments.integer("the limit", rows)
+        if self._plan.limit is not None:
+            rows = min(rows, self._plan.limit)
+        return self._with(self._plan._replace(limit=rows))
+
+    def options(
+        self,
+        *,
+        threads: int | None = None,
+        retain: bool = True,
+        progress: Callable[[Progress], bool | None] | None = None,
+    ) -> Query:
+        """The same query, with all three settings replaced for its actions.
+
+        `threads` is by default the cache's. Without `retain`, memory is left as it is: nothing that
+        is read is kept. `progress` is called between batches, and cancels the action by returning
+        False or by raising.
+        """
+        return Query(self._table, self._plan, action_options(threads, retain, progress))
+
+    def count(self) -> int:
+        """The number of rows. On a dataset, this builds whatever has not been built."""
+        plan, table = self._plan, self._table
+        if plan.aggregation is None and plan.limit is not None:
+            return self.select(row=lit(True))._count_output()
+        if plan.aggregation is not None:
+            return self._count_output()
+        if table.dataset is None or any(isinstance(step, Expr) for step in plan.steps):
+            total = _arrow.read_integers("a count", self.agg(rows=count()))
+            return int.from_bytes(total, sys.byteorder)
+        with table.source:
+            return _core.count(table.dataset, self._options)
+
+    def explain(self) -> Explanation:
+        """Runs the query, and tells what it read and what it skipped."""
+        scan = self._scan("explain")
+        with self._table.source:
+            _core.drain(scan)
+        indices, counts = _core.explain(scan)
+        names = _core.column_names(self._table.schema)
+        return Explanation(tuple(names[index] for index in indices), *counts)
+
+    def take(self, row_ids: Iterable[int] | _arrow.Data) -> Result:
+        """The rows that `row_id()` named, in the order given. The query may only select."""
+        plan = self._plan
+        if plan != Plan(plan.steps) or any(isinstance(step, Expr) for step in plan.steps):
+            raise InvalidError("take cannot follow a filter, an aggregation or a limit")
+        packed = _pack_row_ids(row_ids)
+        self._scan("take", packed)  # refuses a bad request now
+        return _Result(self._schema, self._table.source, lambda: self._scan("take", packed))
+
+    def partial(self) -> Result:
+        """An aggregation's unfinished state, which `merge` can combine with others."""
+        schema = _core.partial_schema(self._prepared)
+        return _Result(schema, self._table.source, lambda: self._execute(partial=True))
+
+    def merge(self, partials: Iterable[_arrow.Data]) -> Result:
+        """The result of this aggregation over the given partials of equal queries, which are read
+        now. This query's own rows are not read."""
+        expected = _core.export_schema(_core.partial_schema(self._prepared))
+        if not isinstance(partials, Iterable):
+            raise _arguments.wrong_type("the partials", "a collection", partials)
+        held: list[object] = []
+        for position, partial in enumerate(partials):
+            schema, arrays = _arrow.read("a partial", partial)
+            if not _core.same_types(expected, schema):
+                raise TypeMismatchError(f"partial {position} has the types of another query")
+            held += arrays
+
+        def merged() -> _core.Cursor:
+            executor = _core.create_executor(self._prepared)
+            for each in held:
+                _core.add_partial(executor, each)
+            _core.end_input(executor, False)
+            return executor
+
+        return _Result(self._schema, self._table.source, merged)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        with self._table.source:
+            return _core.export_stream(self._open(), self._schema)
+
+    def _with(self, plan: Plan) -> Query:
+        return Query(self._table, plan, self._options)
+
+    def _check_order(self, step: str, may_follow_limit: bool = False) -> None:
+        if self._plan.aggregation is not None:
+            raise UnsupportedError(f"{step} cannot follow agg: persist the query, and query that")
+        if self._plan.limit is not None and not may_follow_limit:
+            raise UnsupportedError(f"{step} cannot follow limit: persist the query, and query that")
+
+    def _outputs(self, columns: tuple[Column, ...], named: dict[str, Column]) -> Outputs:
+        names: list[str] = []
+        outputs = []
+        for value in map(_as_expr, columns):
+            column = value._operands[0] if value._kind == "encoded" else value
+            if column._kind == "row_id":
+                outputs.append(("row_id", value))
+            elif column._kind != "col":
+                raise InvalidError(f"{value!r} needs a name: give it as a keyword")
+            elif isinstance(column._detail, str):
+                outputs.append((column._detail, value))
+            elif column._detail < len(names := names or self.columns):
+                outputs.append((names[column._detail], value))
+            else:
+                raise UnknownColumnError(f"no column {column._detail} among {len(names)}")
+        for name, given in named.items():
+            outputs.append((_arguments.name("a column's name", name), _as_expr(given)))
+        return tuple(outputs)
+
+    def _aggregate(self, keys: Outputs, aggregates: dict[str, Aggregate]) -> Query:
+        if not keys and not aggregates:
+            raise InvalidError("agg needs an aggregate")
+        for name, aggregate in aggregates.items():
+            _arguments.name("a column's name", name)
+            if not isinstance(aggregate, Aggregate):
+                raise _arguments.wrong_type(name, "an aggregate, such as col(x).sum()", aggregate)
+        return self._with(Plan(self._plan.steps, Aggregation(keys, tuple(aggregates.items()))))
+
+    def _open(self) -> _core.Cursor:
+        return self._execute(partial=False) if self._table.dataset is None else self._scan("a scan")
+
+    def _scan(self, action: str, row_ids: bytes | None = None) -> _core.Cursor:
+        table = self._table
+        if table.dataset is None:
+            raise UnsupportedError(f"{action} needs a dataset, not a single batch")
+        return _core.open_scan(table.dataset, table.source, self._prepared, self._options, row_ids)
+
+    def _execute(self, partial: bool) -> _core.Cursor:
+        executor = _core.create_executor(self._prepared)
+        if self._table.batch is None:
+            _core.add_scan(executor, self._scan("a scan"))
+        else:
+            _core.add_batch(executor, self._table.batch)
+        if self._plan.aggregation is not None:
+            _core.end_input(executor, partial)
+        return executor
+
+    def _count_output(self) -> int:
+        with self._table.source:
+            return _core.drain(self._open())
+
+
+class GroupBy:
+    """A query that has its keys and awaits its aggregates."""
+
+    __slots__ = ("_keys", "_query")
+
+    def __init__(self, query: Query, keys: Outputs) -> None:
+        self._query = query
+        self._keys = keys
+
+    def agg(self, /, **aggregates: Aggregate) -> Query:
+        """A row for each group, in any order: the keys, then a column for each keyword."""
+        return self._query._aggregate(self._keys, aggregates)
+
+
+def action_options(
+    threads: int | None, retain: bool, progress: Callable[[Progress], bool | None] | None
+) -> _core.Options:
+    thread_count = _arguments.positive_or_default("threads", threads, _arguments.MAX_THREADS)
+    if progress is None:
+        return thread_count, retain, None
+    if not callable(progress):
+        raise _arguments.wrong_type("progress", "callable", progress)
+    return thread_count, retain, lambda *counts: progress(Progress(*counts))
+
+
+def _as_expr(column: Column) -> Expr:
+    if isinstance(column, Expr):
+        return column
+    if isinstance(column, bool) or not (isinstance(column, str) or hasattr(column, "__index__")):
+        raise _arguments.wrong_type("a column", "a name, an index or an expression", column)
+    return col(column)
+
+
+def _pack_row_ids(row_ids: Iterable[int] | _arrow.Data) -> bytes:
+    if _arrow.is_data(row_ids):
+        return _arrow.read_integers("the row ids", row_ids)
+    if not isinstance(row_ids, Iterable):
+        raise _arguments.wrong_type("the row ids", "a collection", row_ids)
+    return array("Q", (_arguments.integer("a row id", each) for each in row_ids)).tobytes()
