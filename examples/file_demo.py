@@ -1,0 +1,117 @@
+"""Caches a Parquet or Arrow file, shows how it is stored, and times queries that suit it."""
+
+import argparse
+import sys
+import time
+import timeit
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import sluice
+from sluice import Aggregate, Dataset, Expr, Query, col
+
+RUNS = 10
+SHOWN_ROWS = 8
+FEW_GROUPS = 1000
+SAMPLE_ROWS = 10_000
+
+
+def read(path: Path) -> pa.Table:
+    with path.open("rb") as file:
+        magic = file.read(6)
+    if magic.startswith(b"PAR1"):
+        return pq.ParquetFile(path).read()
+    open_arrow = pa.ipc.open_file if magic == b"ARROW1" else pa.ipc.open_stream
+    return open_arrow(pa.memory_map(str(path))).read_all()
+
+
+def distinct_values(dataset: Dataset, column: int) -> list[object]:
+    """Those of the first rows, in order, or none if the column cannot be ordered."""
+    sample = sluice.Cache().cache(dataset.select(value=column).limit(SAMPLE_ROWS))
+    try:
+        ordered = sample.filter(col("value") <= col("value"))
+        values = pa.table(ordered.group_by("value").agg())["value"].to_pylist()
+        return sorted(value for value in values if value == value)
+    except (sluice.Error, ValueError, OverflowError):  # the last two: Python lacks such a value
+        return []
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal128(kind)
+    )
+
+
+def choose_queries(dataset: Dataset) -> list[tuple[str, Query]]:
+    """A filter on the most varied number, and its aggregates by a column with few values."""
+    fields = list(pa.schema(dataset))
+    values = [distinct_values(dataset, index) for index in range(len(fields))]
+    usable = [index for index in range(len(fields)) if values[index]]
+    if not usable:
+        return [("count(*)", dataset.agg(count=sluice.count()))]
+
+    measure = max(usable, key=lambda index: (is_number(fields[index].type), len(values[index])))
+    name = fields[measure].name
+    threshold = values[measure][len(values[measure]) * 3 // 4]
+    try:
+        condition: Expr = col(measure) >= threshold  # type: ignore[operator]
+        where = f"{name} >= {threshold}"
+    except sluice.Error:
+        condition, where = col(measure).is_not_null(), f"{name} IS NOT NULL"
+    queries = [(f"count(*) WHERE {where}", dataset.filter(condition).agg(count=sluice.count()))]
+
+    aggregates: dict[str, Aggregate] = {
+        "count": sluice.count(),
+        "min": col(measure).min(),
+        "max": col(measure).max(),
+    }
+    if is_number(fields[measure].type):
+        aggregates["mean"] = col(measure).mean()
+    title = f"{', '.join(aggregates)} of {name}"
+    keys = [index for index in usable if index != measure and 1 < len(values[index]) <= FEW_GROUPS]
+    if not keys:
+        return [*queries, (title, dataset.agg(**aggregates))]
+    key = min(keys, key=lambda index: (is_number(fields[index].type), len(values[index])))
+    grouped = dataset.group_by(key).agg(**aggregates)
+    return [*queries, (f"{title} GROUP BY {fields[key].name}", grouped)]
+
+
+def show(title: str, query: Query, rows: int) -> None:
+    seconds = min(timeit.repeat(lambda: pa.table(query), number=1, repeat=RUNS))
+    print(f"\n{title}")
+    print(f"{seconds * 1e3:.3f} ms, {rows / seconds / 1e6:,.0f} million rows a second")
+    result = pa.table(query)
+    columns = [column.to_pylist() for column in result.slice(0, SHOWN_ROWS).columns]
+    for row in [result.column_names, *zip(*columns, strict=True)]:
+        cells = (f"{cell:.6g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("  " + " ".join(f"{cell[:20]!r:>22}".replace("'", " ") for cell in cells))
+    if len(result) > SHOWN_ROWS:
+        print(f"  and {len(result) - SHOWN_ROWS:,} more groups")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    path = parser.parse_args().file
+    try:
+        table = read(path)
+    except (OSError, pa.ArrowException) as error:
+        sys.exit(f"cannot read {path} as Parquet or Arrow: {error}")
+
+    cache = sluice.Cache()
+    dataset = cache.cache(table, name=path.name)
+    start = time.perf_counter()
+    rows = dataset.count()
+    print(f"Sluice {sluice.__version__}, with {cache.isa} kernels")
+    print(f"Cached {rows:,} rows in {time.perf_counter() - start:.2f} s")
+    queries = choose_queries(dataset)
+    print(f"\n{dataset.storage()}")
+    print(f"Times are the best of {RUNS}, on one thread.")
+    for title, query in queries:
+        show(title, query, rows)
+
+
+if __name__ == "__main__":
+    main()
