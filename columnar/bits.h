@@ -39,4 +39,7 @@ void sl_bits_copy(uint8_t *bitmap, size_t at, const uint8_t *source, size_t from
 /* The first bit from `at` that is `value`, or `end`. */
 size_t sl_bits_find(const uint8_t *bitmap, size_t at, size_t end, bool value);
 
+/* Lists the bits that are not set, of up to SL_VECTOR, and returns how many. */
+size_t sl_unset_rows(const sl_kernels *kernels, const uint8_t *bitmap, size_t n, uint32_t *out);
+
 #endif

@@ -254,14 +254,15 @@ sluice_status sl_decode(sl_reader *reader, sl_node *node, const sl_selection *se
 }
 
 sluice_status sl_decode_as_dictionary(sl_reader *reader, sl_node *node,
-                                      const sl_selection *selection, sl_column *column)
+                                      const sl_selection *selection, bool keep_codes,
+                                      sl_column *column)
 {
     const sl_call *call = &reader->call;
     sl_part *part = sl_node_values(node);
     const row_set rows = {selection, NULL, sl_selection_count(call->kernels, selection)};
     sl_coding coding;
     column->rows = rows.n;
-    if (!sl_part_coding(part, &coding) || !coding.entries)
+    if (!keep_codes || !sl_part_coding(part, &coding) || !coding.entries)
         return decode_part(reader, part, rows, column->children);
 
     /* The wrapped child gets only the validity, which is all that exporting asks of it. */

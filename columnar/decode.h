@@ -8,9 +8,11 @@
 sluice_status sl_decode(sl_reader *reader, sl_node *node, const sl_selection *selection,
                         sl_column *column);
 
-/* The same for a flat node and a column of int32 dictionary type. */
+/* The same for a flat node and a column of int32 dictionary type. With `keep_codes`, a
+ * stored dictionary is handed over as it is, and the column is then fit only for export. */
 sluice_status sl_decode_as_dictionary(sl_reader *reader, sl_node *node,
-                                      const sl_selection *selection, sl_column *column);
+                                      const sl_selection *selection, bool keep_codes,
+                                      sl_column *column);
 
 /* Appends those of a tile's values that count, which are in the column's lane. `validity` has a bit
  * for each, or is NULL. */

@@ -46,6 +46,11 @@ typedef enum sl_domain {
     SL_DOMAIN_NESTED
 } sl_domain;
 
+static inline bool sl_domain_is_numeric(sl_domain domain)
+{
+    return domain == SL_DOMAIN_INTEGER || domain == SL_DOMAIN_DECIMAL || domain == SL_DOMAIN_FLOAT;
+}
+
 /* The children of a type are Arrow's, with two exceptions. A union has one more, last, for its type
  * ids. A dictionary has one of its value type for the rows and, if it is ordered, another for the
  * entries. */

@@ -1,0 +1,235 @@
+/* Adding values to their groups. */
+#include "columnar/query/accumulator.h"
+
+sluice_status sl_accumulator_init(const sl_call *call, sl_accumulator *accumulator,
+                                  const sl_measure *measure, bool is_grouped)
+{
+    const sl_storage storage = measure->value->type->storage;
+    *accumulator = (sl_accumulator){.measure = measure};
+    if (measure->kind == SL_MEASURE_SUM)
+        accumulator->kind =
+            storage == SL_STORE_INTEGERS ? SL_STATE_INTEGER_SUM : SL_STATE_FLOAT_SUM;
+    else if (measure->kind != SL_MEASURE_COUNT)
+        accumulator->kind = storage == SL_STORE_BYTES ? SL_STATE_STRING : SL_STATE_KEY;
+    if (accumulator->kind == SL_STATE_FLOAT_SUM && !is_grouped)
+        SL_NEW(accumulator->exact, sl_pool_alloc(call, &accumulator->pool, sizeof(sl_exact_sum)));
+    return SLUICE_OK;
+}
+
+void sl_accumulator_free(sluice_context *context, sl_accumulator *accumulator)
+{
+    sl_buffer_free(context, &accumulator->states);
+    sl_buffer_free(context, &accumulator->missing);
+    sl_buffer_free(context, &accumulator->carries);
+    sl_pool_free(context, &accumulator->pool);
+}
+
+sluice_status sl_accumulator_grow(const sl_call *call, sl_accumulator *accumulator, size_t groups)
+{
+    const sl_state_kind kind = accumulator->kind;
+    if (kind != SL_STATE_NONE)
+        SL_TRY(sl_buffer_pad(call, &accumulator->states, groups * (kind < SL_STATE_KEY ? 8 : 16)));
+    for (size_t group = accumulator->groups; kind == SL_STATE_KEY && group < groups; group++)
+        ((sl_i128 *)accumulator->states.data)[group] = SL_I128_MIN;
+    accumulator->groups = groups;
+    return SLUICE_OK;
+}
+
+sluice_status sl_accumulator_miss(const sl_call *call, sl_accumulator *accumulator, uint32_t group,
+                                  int64_t count)
+{
+    if (count == 0)
+        return SLUICE_OK;
+    SL_TRY(sl_buffer_pad(call, &accumulator->missing, accumulator->groups * sizeof count));
+    int64_t *missing = (int64_t *)accumulator->missing.data + group;
+    if (__builtin_add_overflow(*missing, count, missing) || *missing < -(INT64_C(1) << 62))
+        return SL_FAIL(call, SLUICE_OVERFLOW, "a count overflows");
+    return SLUICE_OK;
+}
+
+sluice_status sl_accumulator_add(const sl_call *call, sl_accumulator *accumulator, uint32_t group,
+                                 sl_i128 value, sl_i128 carry)
+{
+    int64_t *sum = (int64_t *)accumulator->states.data + group;
+    const sl_i128 low = (sl_i128)*sum + (uint64_t)value;
+    *sum = (int64_t)low;
+    const sl_i128 rising = (value >> 64) + ((low - *sum) >> 64);
+    if (carry == 0 && rising == 0)
+        return SLUICE_OK;
+    SL_TRY(sl_buffer_pad(call, &accumulator->carries, accumulator->groups * sizeof carry));
+    sl_i128 *carried = (sl_i128 *)accumulator->carries.data + group;
+    if (__builtin_add_overflow(*carried, rising, carried) ||
+        __builtin_add_overflow(*carried, carry, carried))
+        return SL_FAIL(call, SLUICE_OVERFLOW, "overflow in the SUM of %s",
+                       sl_describe(accumulator->measure->value).text);
+    return SLUICE_OK;
+}
+
+void sl_accumulator_add_float(sl_accumulator *accumulator, uint32_t group, double value)
+{
+    if (accumulator->exact)
+        sl_exact_add(accumulator->exact, value);
+    else
+        ((double *)accumulator->states.data)[group] += value;
+}
+
+sluice_status sl_accumulator_offer_string(const sl_call *call, sl_accumulator *accumulator,
+                                          uint32_t group, sl_slice string)
+{
+    sl_kept_string *best = (sl_kept_string *)accumulator->states.data + group;
+    if (best->data) {
+        const int order = sl_slice_compare(string, (sl_slice){best->data, best->size});
+        if (accumulator->measure->kind == SL_MEASURE_MIN ? order >= 0 : order <= 0)
+            return SLUICE_OK;
+    }
+    if (!best->data || string.size > best->capacity) {
+        const size_t capacity = SL_MAX(string.size, (size_t)best->capacity * 2);
+        SL_NEW(best->data, sl_pool_take(call, &accumulator->pool, capacity));
+        best->capacity = (uint32_t)capacity;
+    }
+    memcpy(best->data, string.data, string.size);
+    best->size = (uint32_t)string.size;
+    return SLUICE_OK;
+}
+
+/* `values` are signed, of up to 64 bits. */
+SL_INLINE sluice_status scatter_lane(const sl_call *call, sl_accumulator *accumulator,
+                                     sl_membership rows, const void *values, sl_lane lane)
+{
+    int64_t *sums = (int64_t *)accumulator->states.data;
+    for (size_t i = 0; i < rows.n; i++) {
+        const int64_t value = (int64_t)sl_integer_at(values, lane, false, i);
+        int64_t sum;
+        if (__builtin_expect(__builtin_add_overflow(sums[rows.ids[i]], value, &sum), false))
+            SL_TRY(sl_accumulator_add(call, accumulator, rows.ids[i], value, 0));
+        else
+            sums[rows.ids[i]] = sum;
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status scatter_integers(const sl_call *call, sl_accumulator *accumulator,
+                                      sl_membership rows, const sl_values *values)
+{
+    switch (values->form.lane) {
+    case SL_LANE8: return scatter_lane(call, accumulator, rows, values->data, SL_LANE8);
+    case SL_LANE16: return scatter_lane(call, accumulator, rows, values->data, SL_LANE16);
+    case SL_LANE32: return scatter_lane(call, accumulator, rows, values->data, SL_LANE32);
+    case SL_LANE64: return scatter_lane(call, accumulator, rows, values->data, SL_LANE64);
+    default:
+        for (size_t i = 0; i < rows.n; i++)
+            SL_TRY(sl_accumulator_add(call, accumulator, rows.ids[i],
+                                      sl_integer_at(values->data, SL_LANE128, false, i), 0));
+        return SLUICE_OK;
+    }
+}
+
+static sluice_status sum_integers(const sl_call *call, sl_accumulator *accumulator,
+                                  sl_membership rows, const sl_values *values, sl_bounds bounds)
+{
+    const sl_i128 most = INT64_MAX / SL_VECTOR;
+    sl_lane lane = values->form.lane;
+    if (!rows.small_ids || lane > SL_LANE64 || !sl_bounds_hold((sl_bounds){-most, most}, bounds))
+        return scatter_integers(call, accumulator, rows, values);
+
+    _Alignas(SL_ALIGNMENT) int16_t wide[SL_VECTOR];
+    const void *data = values->data;
+    if (lane == SL_LANE8) {
+        call->kernels->lanes->extend(lane, data, SL_VECTOR, SL_LANE16, wide);
+        data = wide;
+        lane = SL_LANE16;
+    }
+    const unsigned groups = (unsigned)accumulator->groups - 1;
+    int64_t sums[SL_FEW_GROUPS];
+    call->kernels->group->sum(lane, data, rows.small_ids, groups, sums);
+    for (unsigned i = 0; i < groups; i++)
+        SL_TRY(sl_accumulator_add(call, accumulator, i + 1, sums[i], 0));
+    return SLUICE_OK;
+}
+
+static void sum_floats(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership rows,
+                       const sl_values *values)
+{
+    double wide[SL_VECTOR], *sums = (double *)accumulator->states.data;
+    const double *data = values->data;
+    if (values->form.lane == SL_LANE32) {
+        for (size_t i = 0; i < rows.n; i++)
+            wide[i] = ((const float *)values->data)[i];
+        data = wide;
+    }
+    if (!rows.small_ids) {
+        for (size_t i = 0; i < rows.n; i++)
+            sums[rows.ids[i]] += data[i];
+        return;
+    }
+    const unsigned groups = (unsigned)accumulator->groups - 1;
+    double added[SL_FEW_GROUPS];
+    kernels->group->sum_floats(data, rows.small_ids, groups, added);
+    for (unsigned i = 0; i < groups; i++)
+        sums[i + 1] += added[i];
+}
+
+SL_INLINE void offer_form(sl_accumulator *accumulator, sl_membership rows, const void *values,
+                          sl_form form)
+{
+    sl_i128 *best = (sl_i128 *)accumulator->states.data;
+    const sl_i128 flip = sl_accumulator_flip(accumulator);
+    for (size_t i = 0; i < rows.n; i++) {
+        const sl_i128 key = sl_key_at(form, values, i) ^ flip;
+        if (key > best[rows.ids[i]])
+            best[rows.ids[i]] = key;
+    }
+}
+
+static void offer_keys(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership rows,
+                       const sl_values *values)
+{
+    const sl_form form = values->form;
+    if (form.storage != SL_STORE_INTEGERS || form.lane == SL_LANE128 || form.is_unsigned) {
+        offer_form(accumulator, rows, values->data, form);
+        return;
+    }
+    int64_t wide[SL_VECTOR];
+    sl_integers_convert(kernels, values->data, form.lane, false, rows.n, SL_LANE64, wide);
+    offer_form(accumulator, rows, wide, (sl_form){SL_STORE_INTEGERS, SL_LANE64, false});
+}
+
+static sluice_status add_values(const sl_call *call, sl_accumulator *accumulator,
+                                sl_membership rows, const sl_values *values, sl_bounds bounds)
+{
+    switch (values->form.storage == SL_STORE_NOTHING ? SL_STATE_NONE : accumulator->kind) {
+    case SL_STATE_NONE: break;
+    case SL_STATE_INTEGER_SUM: return sum_integers(call, accumulator, rows, values, bounds);
+    case SL_STATE_FLOAT_SUM: sum_floats(call->kernels, accumulator, rows, values); break;
+    case SL_STATE_KEY: offer_keys(call->kernels, accumulator, rows, values); break;
+    case SL_STATE_STRING:
+        for (size_t i = 0; i < rows.n; i++)
+            if (rows.ids[i] != SL_NO_GROUP)
+                SL_TRY(sl_accumulator_offer_string(call, accumulator, rows.ids[i],
+                                                   ((const sl_slice *)values->data)[i]));
+        break;
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl_membership rows,
+                            const sl_values *values, sl_bounds bounds)
+{
+    if (!values->validity)
+        return add_values(call, accumulator, rows, values, bounds);
+
+    /* Each NULL is counted, and then moved out of its group. */
+    uint32_t ids[SL_VECTOR], nulls[SL_VECTOR];
+    uint8_t small_ids[SL_VECTOR];
+    const size_t count = sl_unset_rows(call->kernels, values->validity, rows.n, nulls);
+    SL_TRY(sl_buffer_pad(call, &accumulator->missing, accumulator->groups * sizeof(int64_t)));
+    rows.ids = memcpy(ids, rows.ids, rows.n * sizeof *ids);
+    if (rows.small_ids)
+        rows.small_ids = memcpy(small_ids, rows.small_ids, rows.n);
+    for (size_t i = 0; i < count; i++) {
+        ((int64_t *)accumulator->missing.data)[ids[nulls[i]]]++;
+        ids[nulls[i]] = SL_NO_GROUP;
+        small_ids[nulls[i]] = UINT8_MAX;
+    }
+    return add_values(call, accumulator, rows, values, bounds);
+}

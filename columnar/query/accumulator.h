@@ -1,0 +1,105 @@
+/* An accumulator: one measure's state for every group, in arrays indexed by group id.
+ *
+ * Group 0 takes the rows that do not count, so that no loop has to branch on them. A group's count
+ * of values is its rows, which the aggregation keeps once for all measures, less the `missing`.
+ */
+#ifndef SL_ACCUMULATOR_H
+#define SL_ACCUMULATOR_H
+
+#include "columnar/query/evaluator.h"
+#include "columnar/query/exact_sum.h"
+
+enum { SL_NO_GROUP = 0, SL_ONLY_GROUP = 1 };
+
+typedef enum sl_state_kind {
+    SL_STATE_NONE,
+    SL_STATE_INTEGER_SUM, /* int64, which carries into `carries` */
+    SL_STATE_FLOAT_SUM,   /* double */
+    SL_STATE_KEY,         /* the greatest key so far, or for MIN the greatest complement */
+    SL_STATE_STRING       /* sl_kept_string */
+} sl_state_kind;
+
+typedef struct sl_kept_string {
+    uint8_t *data; /* NULL until there is one */
+    uint32_t size, capacity;
+} sl_kept_string;
+
+typedef struct sl_accumulator {
+    const sl_measure *measure;
+    sl_state_kind kind;
+    size_t groups;
+    sl_buffer states;
+
+    /* These two grow only when they are written, and are zero past their ends. */
+    sl_buffer missing; /* int64 */
+    sl_buffer carries; /* 128-bit, in units of 2^64 */
+
+    sl_exact_sum *exact; /* in place of `states`, for an ungrouped float sum */
+    sl_pool pool;
+} sl_accumulator;
+
+/* The group of each row of a tile. */
+typedef struct sl_membership {
+    const uint32_t *ids;
+    const uint8_t *small_ids; /* as the group kernels take them, or NULL if those do not apply */
+    uint32_t n;
+} sl_membership;
+
+/* accumulate.c. A zeroed accumulator may be freed. */
+sluice_status sl_accumulator_init(const sl_call *call, sl_accumulator *accumulator,
+                                  const sl_measure *measure, bool is_grouped);
+void sl_accumulator_free(sluice_context *context, sl_accumulator *accumulator);
+sluice_status sl_accumulator_grow(const sl_call *call, sl_accumulator *accumulator, size_t groups);
+
+/* Adds a tile's values to their groups. `bounds` are those of integers. */
+sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl_membership rows,
+                            const sl_values *values, sl_bounds bounds);
+
+/* Steps on one group. */
+sluice_status sl_accumulator_miss(const sl_call *call, sl_accumulator *accumulator, uint32_t group,
+                                  int64_t count);
+sluice_status sl_accumulator_add(const sl_call *call, sl_accumulator *accumulator, uint32_t group,
+                                 sl_i128 value, sl_i128 carry);
+void sl_accumulator_add_float(sl_accumulator *accumulator, uint32_t group, double value);
+sluice_status sl_accumulator_offer_string(const sl_call *call, sl_accumulator *accumulator,
+                                          uint32_t group, sl_slice string);
+
+static inline sl_i128 sl_accumulator_flip(const sl_accumulator *accumulator)
+{
+    return accumulator->measure->kind == SL_MEASURE_MIN ? -1 : 0;
+}
+
+static inline void sl_accumulator_offer_key(sl_accumulator *accumulator, uint32_t group,
+                                            sl_i128 key)
+{
+    sl_i128 *best = (sl_i128 *)accumulator->states.data + group;
+    key ^= sl_accumulator_flip(accumulator);
+    *best = SL_MAX(*best, key);
+}
+
+/* partial.c */
+
+/* Adds groups `first` to `first + n` of another accumulator to the groups `ids`. */
+sluice_status sl_accumulator_merge(const sl_call *call, sl_accumulator *accumulator,
+                                   const uint32_t *ids, const sl_accumulator *other, uint32_t first,
+                                   size_t n);
+
+/* Adds rows `first` to `first + n` of a table of partial aggregates to the groups `ids`. */
+sluice_status sl_accumulator_absorb(const sl_call *call, sl_accumulator *accumulator,
+                                    const uint32_t *ids, const sl_column *partial, size_t first,
+                                    size_t n);
+
+/* Up to SL_VECTOR groups that are being output. */
+typedef struct sl_group_range {
+    uint32_t first, n;
+    const int64_t *rows; /* of every group */
+} sl_group_range;
+
+/* Appends the groups' results to a column, or their partial aggregates to one or two. */
+sluice_status sl_accumulator_output(const sl_call *call, const sl_accumulator *accumulator,
+                                    sluice_function function, sl_group_range groups,
+                                    sl_column *column);
+sluice_status sl_accumulator_output_partial(const sl_call *call, const sl_accumulator *accumulator,
+                                            sl_group_range groups, sl_column **columns);
+
+#endif

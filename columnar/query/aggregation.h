@@ -1,0 +1,54 @@
+/* An aggregation in progress: its groups, and an accumulator for each measure. */
+#ifndef SL_AGGREGATION_H
+#define SL_AGGREGATION_H
+
+#include "columnar/query/accumulator.h"
+#include "columnar/query/directory.h"
+#include "columnar/query/groups.h"
+
+typedef struct sl_aggregation {
+    const sluice_query *query;
+    sl_pool pool;
+    sl_groups groups;
+    sl_directory directory;
+    sl_values *keys; /* of the current tile */
+    sl_buffer rows;  /* int64: of each group */
+    uint32_t count;  /* of groups, with SL_NO_GROUP */
+    sl_accumulator *accumulators;
+    struct sl_batch_measure *pending;
+} sl_aggregation;
+
+/* How a measure takes the current batch. */
+typedef struct sl_batch_measure {
+    bool is_done; /* it needs no tiles */
+    double float_sum;
+} sl_batch_measure;
+
+/* aggregation.c. A zeroed one may be freed. */
+sluice_status sl_aggregation_init(const sl_call *call, sl_aggregation *aggregation,
+                                  const sluice_query *query);
+void sl_aggregation_free(sluice_context *context, sl_aggregation *aggregation);
+
+/* Gives every accumulator a state for each group that has been found. */
+sluice_status sl_aggregation_grow(const sl_call *call, sl_aggregation *aggregation);
+
+/* Fetches every chunk that these rows need, and changes no aggregate. */
+sluice_status sl_aggregation_plan(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                  const sl_selection *selection);
+sluice_status sl_aggregation_merge(const sl_call *call, sl_aggregation *aggregation,
+                                   const sl_aggregation *other);
+sluice_status sl_aggregation_absorb(const sl_call *call, sl_aggregation *aggregation,
+                                    const sl_column *partial);
+
+/* Appends groups to a table of the result or the partial schema, from `*next` up to `end`, until it
+ * has as much as a batch. */
+sluice_status sl_aggregation_output(const sl_call *call, const sl_aggregation *aggregation,
+                                    bool partial, uint32_t *next, uint32_t end, sl_column *table);
+
+/* ungrouped.c and grouped.c: add planned rows, of which there are `count`. */
+sluice_status sl_aggregate_all(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                               const sl_selection *selection, uint32_t count);
+sluice_status sl_aggregate_groups(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                  const sl_selection *selection, uint32_t count);
+
+#endif

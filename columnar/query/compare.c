@@ -1,0 +1,230 @@
+/* Comparisons and logic. One with a constant becomes a predicate on the other side's own values. */
+#include "columnar/query/query.h"
+
+static sl_term *new_logic(sluice_query *query, sl_term_kind kind, const sl_term *left,
+                          const sl_term *right)
+{
+    return sl_term_new(query, kind, sl_term_type(query, "b"), left, right);
+}
+
+const sl_term *sl_term_test(sluice_query *query, const sl_term *value, sl_predicate predicate)
+{
+    sl_predicate *kept = sl_query_alloc(query, sizeof *kept);
+    sl_term *term = new_logic(query, SL_TERM_TEST, value, NULL);
+    if (term) {
+        *kept = predicate;
+        term->predicate = kept;
+    }
+    return term;
+}
+
+const sl_term *sl_term_unknown(sluice_query *query)
+{
+    return sl_term_condition(query, sl_term_constant(query, sl_term_type(query, "b"), NULL));
+}
+
+const sl_term *sl_term_condition(sluice_query *query, const sl_term *term)
+{
+    if (!term || term->kind > SL_TERM_TRUTH)
+        return term;
+    if (sl_term_domain(term) == SL_DOMAIN_NULL)
+        return sl_term_unknown(query);
+    if (sl_term_domain(term) != SL_DOMAIN_BOOL)
+        return SL_REFUSE(query, SLUICE_TYPE_MISMATCH, "%s is not a condition",
+                         sl_describe(term).text);
+    return sl_term_test(query, sl_term_value(query, term), sl_predicate_range((sl_bounds){1, 1}));
+}
+
+const sl_term *sl_term_logic(sluice_query *query, sl_term_kind kind, const sl_term *left,
+                             const sl_term *right)
+{
+    left = sl_term_condition(query, left);
+    if (left && kind == SL_TERM_NOT && left->kind == SL_TERM_NOT)
+        return left->left;
+    return new_logic(query, kind, left, sl_term_condition(query, right));
+}
+
+const sl_term *sl_term_is_null(sluice_query *query, const sl_term *term)
+{
+    return new_logic(query, SL_TERM_IS_NULL, sl_term_value(query, term), NULL);
+}
+
+static bool check_ordered(sluice_query *query, const sl_term *term)
+{
+    const sl_domain domain = sl_term_domain(term);
+    return (domain != SL_DOMAIN_INTERVAL && domain != SL_DOMAIN_NESTED) ||
+           SL_REFUSE(query, SLUICE_UNSUPPORTED, "%s cannot be compared", sl_describe(term).text);
+}
+
+bool sl_check_comparable(sluice_query *query, const sl_term *value, const sl_literal *literal)
+{
+    const sl_type *type = value->type;
+    return check_ordered(query, value) &&
+           (sl_can_compare(type->domain, type->clock, literal->domain, literal->clock) ||
+            SL_REFUSE(query, SLUICE_TYPE_MISMATCH,
+                      "%s cannot be compared with a constant of type %s", sl_describe(value).text,
+                      sl_literal_label(literal)));
+}
+
+static sl_predicate number_predicate(sluice_operator op, const sl_place *place)
+{
+    const sl_i128 first_above = place->key + 1, first_not_below = place->key + !place->exact;
+    switch (op) {
+    case SLUICE_LT: return sl_predicate_range((sl_bounds){SL_I128_MIN, first_not_below - 1});
+    case SLUICE_LE: return sl_predicate_range((sl_bounds){SL_I128_MIN, first_above - 1});
+    case SLUICE_GT: return sl_predicate_range((sl_bounds){first_above, SL_I128_MAX});
+    case SLUICE_GE: return sl_predicate_range((sl_bounds){first_not_below, SL_I128_MAX});
+    default:
+        return sl_predicate_range(place->exact ? (sl_bounds){place->key, place->key} : SL_NO_KEYS);
+    }
+}
+
+/* The string right after another is that one with a zero byte, which `kept` has after it. */
+static sl_predicate string_predicate(sluice_operator op, sl_slice kept, bool exact)
+{
+    const sl_slice first_above = {kept.data, kept.size + 1}, no_end = {NULL, 0};
+    const sl_slice first_not_below = exact ? kept : first_above;
+    switch (op) {
+    case SLUICE_LT: return sl_predicate_strings(sl_slice_empty(), first_not_below);
+    case SLUICE_LE: return sl_predicate_strings(sl_slice_empty(), first_above);
+    case SLUICE_GT: return sl_predicate_strings(first_above, no_end);
+    case SLUICE_GE: return sl_predicate_strings(first_not_below, no_end);
+    default: return sl_predicate_strings(first_not_below, first_above);
+    }
+}
+
+static const sl_term *with_literal(sluice_query *query, const sl_term *value, sluice_operator op,
+                                   const sl_literal *literal)
+{
+    if (!value || !sl_check_comparable(query, value, literal))
+        return NULL;
+    sl_place place;
+    sl_predicate predicate;
+    sl_literal_place(literal, value->type, &place);
+    if (value->type->storage == SL_STORE_BYTES) {
+        const sl_slice kept = sl_query_copy(query, place.bytes.data, place.bytes.size);
+        if (!kept.data)
+            return NULL;
+        predicate = string_predicate(op, kept, place.exact);
+    } else {
+        predicate = number_predicate(op, &place);
+    }
+    predicate.invert = op == SLUICE_NE;
+    return sl_term_test(query, sl_term_unhalve(query, value), predicate);
+}
+
+/* Brings two values to one representation. */
+static void equalize(sluice_query *query, const sl_term **left, const sl_term **right)
+{
+    const sl_type *a = (*left)->type, *b = (*right)->type;
+    if (!sl_can_compare(a->domain, a->clock, b->domain, b->clock)) {
+        (void)SL_REFUSE(query, SLUICE_TYPE_MISMATCH, "%s cannot be compared with %s",
+                        sl_describe(*left).text, sl_describe(*right).text);
+    } else if (a->storage == SL_STORE_BYTES || b->storage == SL_STORE_BYTES) {
+        if (a->storage != b->storage || a->scale != b->scale)
+            (void)SL_REFUSE(query, SLUICE_UNSUPPORTED,
+                            "%s and %s can be compared only as decimal256 of one scale",
+                            sl_describe(*left).text, sl_describe(*right).text);
+    } else if (a->domain == SL_DOMAIN_FLOAT || b->domain == SL_DOMAIN_FLOAT) {
+        const sl_lane lane = sl_common_float(*left, *right);
+        *left = sl_term_to_float(query, *left, lane);
+        *right = sl_term_to_float(query, *right, lane);
+    } else if (a->scale != b->scale || a->in_days != b->in_days) {
+        *left = sl_term_rescale(query, *left, SL_MAX(a->scale, b->scale), true);
+        *right = sl_term_rescale(query, *right, SL_MAX(a->scale, b->scale), true);
+    }
+}
+
+static const sl_term *with_value(sluice_query *query, const sl_term *left, sluice_operator op,
+                                 const sl_term *right)
+{
+    left = sl_term_value(query, left);
+    right = sl_term_value(query, right);
+    if (!right || !left || !check_ordered(query, left) || !check_ordered(query, right))
+        return NULL;
+    equalize(query, &left, &right);
+    const bool swap = op == SLUICE_GT || op == SLUICE_LE;
+    sl_term *term = new_logic(query, SL_TERM_COMPARE, swap ? right : left, swap ? left : right);
+    if (term) {
+        term->compare.relation = op == SLUICE_EQ || op == SLUICE_NE ? SL_EQUAL : SL_LESS;
+        term->compare.invert = op == SLUICE_NE || op == SLUICE_LE || op == SLUICE_GE;
+    }
+    return term;
+}
+
+static const sl_term *not_distinct(sluice_query *query, const sl_term *left, const sl_term *right)
+{
+    if (sl_term_domain(left) == SL_DOMAIN_NULL || sl_term_domain(right) == SL_DOMAIN_NULL)
+        return sl_term_is_null(query, sl_term_domain(left) == SL_DOMAIN_NULL ? right : left);
+    const sl_term *equal = sl_term_compare(query, left, SLUICE_EQ, right);
+    const sl_term *either = sl_term_is_null(query, left), *both = NULL;
+    if (right->kind != SL_TERM_LITERAL) {
+        const sl_term *right_null = sl_term_is_null(query, right);
+        both = sl_term_logic(query, SL_TERM_AND, either, right_null);
+        either = sl_term_logic(query, SL_TERM_OR, either, right_null);
+    }
+    equal =
+        sl_term_logic(query, SL_TERM_AND, equal, sl_term_logic(query, SL_TERM_NOT, either, NULL));
+    return both ? sl_term_logic(query, SL_TERM_OR, equal, both) : equal;
+}
+
+static sluice_operator mirror(sluice_operator op)
+{
+    switch (op) {
+    case SLUICE_LT: return SLUICE_GT;
+    case SLUICE_LE: return SLUICE_GE;
+    case SLUICE_GT: return SLUICE_LT;
+    case SLUICE_GE: return SLUICE_LE;
+    default: return op;
+    }
+}
+
+const sl_term *sl_term_compare(sluice_query *query, const sl_term *left, sluice_operator op,
+                               const sl_term *right)
+{
+    if (left->kind == SL_TERM_LITERAL && right->kind != SL_TERM_LITERAL)
+        return sl_term_compare(query, right, mirror(op), left);
+    if (op == SLUICE_NOT_DISTINCT)
+        return not_distinct(query, left, right);
+    if (sl_term_domain(left) == SL_DOMAIN_NULL || sl_term_domain(right) == SL_DOMAIN_NULL)
+        return sl_term_unknown(query);
+    if (right->kind == SL_TERM_LITERAL)
+        return with_literal(query, sl_term_value(query, left), op, &right->literal);
+    return with_value(query, left, op, right);
+}
+
+/* The least string above all that start with `prefix`, or no string. */
+static sl_slice after_prefix(sluice_query *query, sl_slice prefix)
+{
+    while (prefix.size && prefix.data[prefix.size - 1] == 0xff)
+        prefix.size--;
+    if (prefix.size == 0)
+        return (sl_slice){NULL, 0};
+    const sl_slice after = sl_query_copy(query, prefix.data, prefix.size);
+    if (after.data)
+        ((uint8_t *)after.data)[after.size - 1]++;
+    return after;
+}
+
+const sl_term *sl_term_match(sluice_query *query, const sl_term *text, sluice_operator op,
+                             const sl_term *pattern)
+{
+    if (sl_term_domain(text) == SL_DOMAIN_NULL || sl_term_domain(pattern) == SL_DOMAIN_NULL)
+        return sl_term_unknown(query);
+    if (sl_term_domain(text) != SL_DOMAIN_BYTES || sl_term_domain(pattern) != SL_DOMAIN_BYTES)
+        return SL_REFUSE(query, SLUICE_TYPE_MISMATCH, "%s cannot be searched for %s",
+                         sl_describe(text).text, sl_describe(pattern).text);
+    if (pattern->kind != SL_TERM_LITERAL)
+        return SL_REFUSE(query, SLUICE_UNSUPPORTED, "%s can be searched only for a constant",
+                         sl_describe(text).text);
+
+    const sl_slice needle = pattern->literal.bytes;
+    sl_predicate predicate = {.match =
+                                  op == SLUICE_ENDS_WITH ? SL_MATCH_SUFFIX : SL_MATCH_SUBSTRING,
+                              .possible = SL_ALL_KEYS,
+                              .certain = SL_NO_KEYS,
+                              .from = needle};
+    if (op == SLUICE_STARTS_WITH || needle.size == 0)
+        predicate = sl_predicate_strings(needle, after_prefix(query, needle));
+    return sl_term_test(query, sl_term_value(query, text), predicate);
+}

@@ -1,0 +1,133 @@
+#include "columnar/query/directory.h"
+
+enum {
+    MOST_CELLS = 1 << 24,
+    CELLS_PER_ROW = 16 /* that can be cleared in the time that hashing one row takes */
+};
+
+typedef struct sl_axis {
+    sl_i128 base;
+    uint64_t step;   /* 0 if the codes mean nothing in another batch */
+    uint64_t length; /* in positions, without the one for NULL */
+
+    /* For this batch. */
+    const sl_part *part;
+    sl_coding coding;
+} sl_axis;
+
+sluice_status sl_directory_init(const sl_call *call, sl_pool *pool, sl_directory *directory,
+                                uint32_t keys)
+{
+    directory->axis_count = keys;
+    SL_NEW(directory->axes, sl_pool_alloc(call, pool, 2 * (size_t)keys * sizeof(sl_axis)));
+    return SLUICE_OK;
+}
+
+/* Whether the batch's values lie on the axis's line, and near enough to share a directory. */
+static bool is_aligned(const sl_axis *axis, const sl_coding *coding)
+{
+    sl_i128 distance;
+    return axis->step && coding->step && (coding->count == 1 || coding->step % axis->step == 0) &&
+           !__builtin_sub_overflow(coding->base, axis->base, &distance) &&
+           distance == (int64_t)distance && distance % axis->step == 0;
+}
+
+/* The positions of the batch's first and last codes on an aligned axis. */
+static sl_bounds positions_of(const sl_axis *axis, const sl_coding *coding)
+{
+    const sl_i128 first = (coding->base - axis->base) / axis->step;
+    return (sl_bounds){first, first + (sl_i128)(coding->count - 1) * (coding->step / axis->step)};
+}
+
+/* Proposes an axis for the batch, and returns whether it is the old one. An axis that the batch
+ * overlaps grows to take in both, with a margin so that it seldom has to again. */
+static bool propose(const sl_axis *old, sl_axis *axis)
+{
+    const sl_coding *coding = &axis->coding;
+    axis->base = coding->base;
+    axis->step = coding->step;
+    axis->length = coding->count;
+    if (!is_aligned(old, coding))
+        return false;
+    const sl_bounds needed = positions_of(old, coding), held = {0, (sl_i128)old->length - 1};
+    const sl_bounds both = sl_bounds_join(needed, held);
+    const bool fits = sl_bounds_hold(held, needed);
+    if (!fits && sl_bounds_span(both) > SL_MAX(old->length, coding->count) * 3 / 2)
+        return false;
+    const sl_i128 margin = fits ? 0 : (sl_i128)sl_bounds_span(both) / 32;
+    if (__builtin_add_overflow(old->base, (both.low - margin) * old->step, &axis->base)) {
+        axis->base = coding->base;
+        return false;
+    }
+    axis->step = old->step;
+    axis->length = (uint64_t)((sl_i128)sl_bounds_span(both) + 1 + 2 * margin);
+    return fits;
+}
+
+sluice_status sl_directory_fit(sl_evaluator *evaluator, sl_directory *directory, uint32_t rows)
+{
+    const uint32_t count = directory->axis_count;
+    sl_axis *proposed = directory->axes + count;
+    uint64_t cells = 1;
+    bool is_kept = true;
+    directory->is_usable = false;
+    directory->credit += (uint64_t)rows * CELLS_PER_ROW;
+    for (uint32_t i = 0; i < count; i++) {
+        const sl_term *key = sl_result_at(&evaluator->query->keys, i)->value;
+        if (key->kind != SL_TERM_COLUMN)
+            return SLUICE_OK;
+        proposed[i].part = sl_node_values(evaluator->slots[key->slot].node);
+        if (!sl_part_coding(proposed[i].part, &proposed[i].coding) ||
+            proposed[i].coding.count > MOST_CELLS)
+            return SLUICE_OK;
+        is_kept &= propose(&directory->axes[i], &proposed[i]);
+        cells *= proposed[i].length + 1;
+        if (cells > MOST_CELLS)
+            return SLUICE_OK;
+    }
+
+    if (!is_kept) {
+        if (cells > directory->credit)
+            return SLUICE_OK;
+        directory->credit -= cells;
+        directory->cells.size = 0;
+        SL_TRY(sl_buffer_pad(&evaluator->reader.call, &directory->cells, cells * sizeof(uint32_t)));
+    }
+    memcpy(directory->axes, proposed, count * sizeof *proposed);
+    directory->is_usable = true;
+    return SLUICE_OK;
+}
+
+/* Writes each row's position on an axis, times `stride`. */
+static void read_axis(const sl_kernels *kernels, const sl_axis *axis, const sl_tile *tile,
+                      uint64_t stride, uint32_t *out)
+{
+    const sl_coding *coding = &axis->coding;
+    sl_linear map = {0, stride};
+    if (axis->step)
+        map = (sl_linear){(uint64_t)positions_of(axis, coding).low * stride,
+                          coding->step / axis->step * stride};
+    if (coding->codes)
+        sl_codes_read(kernels, coding->codes, tile, map, SL_LANE32, out);
+    else
+        sl_values_repeat(&map.base, SL_LANE32, tile->n, out);
+
+    uint8_t spare[SL_WORD];
+    const uint8_t *validity = sl_validity_read(&axis->part->validity, tile, spare);
+    uint32_t nulls[SL_VECTOR];
+    for (size_t i = validity ? sl_unset_rows(kernels, validity, tile->n, nulls) : 0; i-- > 0;)
+        out[nulls[i]] = (uint32_t)(axis->length * stride);
+}
+
+void sl_directory_locate(const sl_kernels *kernels, const sl_directory *directory,
+                         const sl_tile *tile, uint32_t *cells)
+{
+    uint64_t stride = 1;
+    for (uint32_t i = 0; i < directory->axis_count; i++) {
+        _Alignas(SL_ALIGNMENT) uint32_t more[SL_VECTOR];
+        read_axis(kernels, &directory->axes[i], tile, stride, i ? more : cells);
+        if (i)
+            kernels->lanes->arithmetic(SL_I32, cells, SL_ADD, more, tile->n, cells);
+        stride *= directory->axes[i].length + 1;
+    }
+}

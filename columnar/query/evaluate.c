@@ -1,0 +1,204 @@
+/* Computing a planned value for one tile. */
+#include "columnar/decode.h"
+#include "columnar/query/evaluator.h"
+
+#include <stdlib.h>
+
+const uint8_t *sl_values_mask(const sl_kernels *kernels, const sl_tile *tile,
+                              const uint8_t *validity, uint8_t spare[SL_WORD])
+{
+    if (!validity || !tile->mask)
+        return validity ? validity : tile->mask;
+    kernels->bitmap->logic(tile->mask, SL_AND, validity, tile->n, spare);
+    return spare;
+}
+
+sluice_status sl_values_widen(sl_evaluator *evaluator, sl_values *values, size_t n, sl_lane lane)
+{
+    sl_reader *reader = &evaluator->reader;
+    if (values->form.lane == lane)
+        return SLUICE_OK;
+    void *wide;
+    SL_NEW(wide, sl_pool_take(&reader->call, &reader->tile, n << lane));
+    reader->call.kernels->lanes->extend(values->form.lane, values->data, n, lane, wide);
+    values->form.lane = lane;
+    values->data = wide;
+    return SLUICE_OK;
+}
+
+sluice_status sl_column_add_values(const sl_call *call, sl_column *column, const sl_tile *tile,
+                                   const sl_values *values)
+{
+    const sl_type *type = column->type;
+    sl_i128 converted[SL_VECTOR];
+    const void *data = converted;
+    if (sl_type_is_half(type) && values->form.storage == SL_STORE_FLOATS)
+        for (size_t i = 0; i < tile->n; i++)
+            ((uint16_t *)converted)[i] = sl_half_from_float(((const float *)values->data)[i]);
+    else if (type->storage == SL_STORE_INTEGERS && values->form.lane != type->lane)
+        sl_integers_convert(call->kernels, values->data, values->form.lane,
+                            values->form.is_unsigned, tile->n, type->lane, converted);
+    else
+        data = values->data;
+    return sl_column_add_tile(call, column, tile, data, values->validity);
+}
+
+static sluice_status read_column(sl_evaluator *evaluator, sl_slot *slot, const sl_tile *tile)
+{
+    sl_part *part = sl_node_values(slot->node);
+    sl_values *values = &slot->values;
+    values->validity = sl_validity_read(&part->validity, tile, slot->validity_room);
+    if (values->form.storage == SL_STORE_NOTHING)
+        return SLUICE_OK;
+    return sl_part_read(&evaluator->reader, part, tile, values->form.lane, slot->room,
+                        &values->data);
+}
+
+static void fill_constant(const sl_term *term, sl_slot *slot, size_t n)
+{
+    sl_values_repeat(&term->constant.value, slot->values.form.lane, n, slot->room);
+    if (term->constant.is_null)
+        slot->values.validity = memset(slot->validity_room, 0, SL_WORD);
+    slot->is_fixed = true;
+}
+
+static void fill_row_ids(sl_slot *slot, const sl_tile *tile)
+{
+    for (size_t i = 0; i < tile->n; i++)
+        sl_integer_put(slot->room, slot->values.form.lane, i,
+                       slot->bounds.low + sl_tile_row(tile, i));
+}
+
+static void read_truth(sl_slot *slot, const sl_tile *tile)
+{
+    memset(slot->validity_room, 0, SL_WORD);
+    for (size_t i = 0; i < tile->n; i++) {
+        const uint32_t row = sl_tile_row(tile, i);
+        const bool is_true = sl_bit(slot->truth[0].bits, row);
+        ((uint8_t *)slot->room)[i] = is_true;
+        sl_bit_put(slot->validity_room, i, is_true | sl_bit(slot->truth[1].bits, row));
+    }
+    slot->values.validity = slot->validity_room;
+}
+
+/* digits / 10^scale, rounded once while both are exact as doubles. */
+static double decimal_to_double(sl_i128 digits, double power, int32_t scale)
+{
+    const double value = sl_integer_to_double(digits);
+    return scale < 0 ? value * power : value / power;
+}
+
+static void to_float(const sl_kernels *kernels, const sl_type *from, const sl_values *in, size_t n,
+                     sl_slot *slot)
+{
+    const sl_lane lane = slot->values.form.lane;
+    slot->values.validity = in->validity;
+    if (in->form.storage == SL_STORE_FLOATS) {
+        for (size_t i = 0; i < n; i++)
+            ((double *)slot->room)[i] = ((const float *)in->data)[i];
+    } else if (sl_type_is_half(from)) {
+        for (size_t i = 0; i < n; i++)
+            sl_float_put(slot->room, lane, i,
+                         sl_half_to_float((uint16_t)sl_key_at(in->form, in->data, i)));
+    } else if (from->scale == 0 && in->form.lane <= SL_LANE32) {
+        int32_t wide[SL_VECTOR];
+        sl_integers_convert(kernels, in->data, in->form.lane, false, n, SL_LANE32, wide);
+        kernels->lanes->scale(SL_LANE32, wide, n, 1, 1, sl_form_element(slot->values.form),
+                              slot->room);
+    } else {
+        const double power = sl_double_power_of_ten(abs(from->scale));
+        for (size_t i = 0; i < n; i++)
+            sl_float_put(slot->room, lane, i,
+                         decimal_to_double(sl_key_at(in->form, in->data, i), power, from->scale));
+    }
+}
+
+/* The path for 128 bits, and for whatever might overflow. Only a row that counts can fail. */
+static sluice_status compute_checked(const sl_call *call, const sl_term *term, sl_slot *slot,
+                                     const sl_tile *tile, const sl_values operands[2])
+{
+    const sl_bounds limit = slot->bounds;
+    for (size_t i = 0; i < tile->n; i++) {
+        const sl_i128 a = sl_integer_at(operands[0].data, operands[0].form.lane, false, i);
+        const sl_i128 b = sl_integer_at(operands[1].data, operands[1].form.lane, false, i);
+        sl_i128 result;
+        if (!sl_integer_apply(a, term->arithmetic.op, b, &result) || result < limit.low ||
+            result > limit.high) {
+            if (!term->arithmetic.saturates && sl_counts(tile->mask, i) &&
+                sl_counts(slot->values.validity, i))
+                return SL_FAIL(call, SLUICE_OVERFLOW, "overflow in %s", sl_describe(term).text);
+            result = a < 0 ? limit.low : limit.high;
+        }
+        sl_integer_put(slot->room, slot->values.form.lane, i, result);
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status compute(sl_evaluator *evaluator, const sl_term *term, sl_slot *slot,
+                             const sl_tile *tile, sl_values operands[2])
+{
+    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    const sl_form form = slot->values.form;
+    const sl_tile valid_left = {.n = tile->n, .mask = operands[0].validity};
+    slot->values.validity =
+        sl_values_mask(kernels, &valid_left, operands[1].validity, slot->validity_room);
+    if (form.storage == SL_STORE_INTEGERS && (slot->is_checked || form.lane == SL_LANE128))
+        return compute_checked(&evaluator->reader.call, term, slot, tile, operands);
+
+    const bool is_widening = form.storage == SL_STORE_INTEGERS && form.lane == SL_LANE64 &&
+                             term->arithmetic.op == SL_MULTIPLY &&
+                             SL_MAX(operands[0].form.lane, operands[1].form.lane) <= SL_LANE32;
+    for (size_t i = 0; i < 2; i++)
+        SL_TRY(
+            sl_values_widen(evaluator, &operands[i], tile->n, is_widening ? SL_LANE32 : form.lane));
+    if (is_widening)
+        kernels->lanes->multiply_wide(operands[0].data, operands[1].data, tile->n, slot->room);
+    else
+        kernels->lanes->arithmetic(sl_form_element(form), operands[0].data, term->arithmetic.op,
+                                   operands[1].data, tile->n, slot->room);
+    return SLUICE_OK;
+}
+
+/* Not inlined, since its frame is large and its caller recurses. */
+__attribute__((noinline)) static sluice_status
+fill_slot(sl_evaluator *evaluator, const sl_term *term, const sl_tile *tile, sl_values operands[2])
+{
+    sl_reader *reader = &evaluator->reader;
+    sl_slot *slot = &evaluator->slots[term->slot];
+    const size_t most = sl_vector_rows(evaluator->view->rows, 0);
+    if (!slot->room) {
+        const size_t size = sl_round_up(most << slot->values.form.lane, 16);
+        SL_NEW(slot->room, sl_pool_take(&reader->call, &reader->batch, size + SL_WORD));
+        slot->validity_room = (uint8_t *)slot->room + size;
+    }
+    slot->values.data = slot->room;
+    slot->values.validity = NULL;
+    switch (term->kind) {
+    case SL_TERM_COLUMN: return read_column(evaluator, slot, tile);
+    case SL_TERM_ARITHMETIC: return compute(evaluator, term, slot, tile, operands);
+    case SL_TERM_TO_FLOAT:
+        to_float(reader->call.kernels, term->left->type, operands, tile->n, slot);
+        break;
+    case SL_TERM_CONSTANT: fill_constant(term, slot, most); break;
+    case SL_TERM_ROW_ID: fill_row_ids(slot, tile); break;
+    default: read_truth(slot, tile); break;
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_evaluate(sl_evaluator *evaluator, const sl_term *value, const sl_tile *tile,
+                          sl_values *values)
+{
+    sl_slot *slot = &evaluator->slots[value->slot];
+    if (slot->evaluated_in != evaluator->tile && !slot->is_fixed) {
+        sl_values operands[2] = {0};
+        if (value->left && value->kind != SL_TERM_TRUTH)
+            SL_TRY(sl_evaluate(evaluator, value->left, tile, &operands[0]));
+        if (value->right)
+            SL_TRY(sl_evaluate(evaluator, value->right, tile, &operands[1]));
+        SL_TRY(fill_slot(evaluator, value, tile, operands));
+        slot->evaluated_in = evaluator->tile;
+    }
+    *values = slot->values;
+    return SLUICE_OK;
+}

@@ -1,0 +1,326 @@
+/* The executor: for each batch a filter, then a projection or an aggregation.
+ *
+ * Each call first does all that can be repeated, fetching included, and only then changes state. A
+ * failure after that point spoils the executor.
+ */
+#include "columnar/query/aggregation.h"
+#include "columnar/query/projection.h"
+#include "columnar/stage.h"
+
+typedef enum phase { TAKING_INPUT, GIVING_RESULT, GIVING_PARTIALS, SPOILED } phase;
+
+struct sluice_executor {
+    sl_selection selection;
+    sluice_query *query;
+    phase phase;
+    sl_tally tally;
+    sl_evaluator evaluator;
+    sl_aggregation aggregation;
+    sl_gathering gathering;
+    sl_stage *partials; /* made when the first one comes in */
+
+    uint64_t rows_left; /* under the limit */
+    uint32_t next_group;
+    sl_column table; /* the output that is being made */
+    sl_output output;
+};
+
+static sl_call call_for(const sluice_executor *executor, sluice_error *error)
+{
+    return sl_call_on(executor->query->input->context, error);
+}
+
+static sluice_status start(const sl_call *call, sluice_executor *executor)
+{
+    const sluice_query *query = executor->query;
+    executor->rows_left = query->outline.limit;
+    SL_TRY(sl_evaluator_init(call, &executor->evaluator, query));
+    if (query->outline.aggregates)
+        return sl_aggregation_init(call, &executor->aggregation, query);
+    return sl_column_init(call, &executor->table, &query->schema->root);
+}
+
+sluice_status sluice_executor_create(const sluice_query *query, sluice_executor **executor,
+                                     sluice_error *error)
+{
+    *executor = NULL;
+    if (!sl_query_outline(query)) {
+        sl_error_set(error, "the query has not been prepared");
+        return SLUICE_INVALID;
+    }
+    const sl_call call = sl_call_on(query->input->context, error);
+    SL_NEW(*executor, sl_alloc(&call, sizeof **executor));
+    (*executor)->query = sl_query_retain(query);
+    const sluice_status status = start(&call, *executor);
+    if (status != SLUICE_OK) {
+        sluice_executor_release(*executor);
+        *executor = NULL;
+    }
+    return status;
+}
+
+void sluice_executor_release(sluice_executor *executor)
+{
+    if (!executor)
+        return;
+    sluice_query *query = executor->query;
+    sluice_context *context = query->input->context;
+    sl_output_free(context, &executor->output);
+    sl_column_free(context, &executor->table);
+    sl_stage_free(executor->partials);
+    sl_gathering_free(context, &executor->gathering);
+    sl_aggregation_free(context, &executor->aggregation);
+    sl_evaluator_free(&executor->evaluator);
+    sl_free(context, executor, sizeof *executor);
+    sluice_query_release(query);
+}
+
+const sluice_query *sl_executor_query(const sluice_executor *executor)
+{
+    return executor->query;
+}
+
+sl_tally sl_executor_tally(const sluice_executor *executor)
+{
+    return executor->tally;
+}
+
+static sluice_status expect_input(const sl_call *call, const sluice_executor *executor)
+{
+    if (executor->phase == TAKING_INPUT)
+        return SLUICE_OK;
+    return SL_FAIL(call, SLUICE_INVALID, "the executor has %s",
+                   executor->phase == SPOILED ? "failed before" : "been finished");
+}
+
+static sluice_status expect_aggregation(const sl_call *call, const sluice_executor *executor)
+{
+    if (!executor->query->outline.aggregates)
+        return SL_FAIL(call, SLUICE_INVALID, "the query does not aggregate");
+    return expect_input(call, executor);
+}
+
+/* Passes on the status of a step that changes state. */
+static sluice_status commit(sluice_executor *executor, sluice_status status)
+{
+    if (status != SLUICE_OK)
+        executor->phase = SPOILED;
+    return status;
+}
+
+/* Selects the view's rows that pass the filter, and says what that took. */
+static sluice_status select_rows(const sl_call *call, sluice_executor *executor,
+                                 const sl_view *view, sl_tally *tally)
+{
+    sl_evaluator *evaluator = &executor->evaluator;
+    sl_selection *selection = &executor->selection;
+    const uint32_t vectors = sl_vectors(view->rows);
+    const bool may_match = sl_query_may_match(executor->query, view->rows, view->stats);
+    *tally = (sl_tally){1, !may_match, vectors, vectors, 0};
+    if (!may_match)
+        return SLUICE_OK;
+    sl_evaluator_next_batch(call, evaluator, view);
+    sl_selection_fill(selection, view->rows, true);
+    if (executor->query->condition)
+        SL_TRY(sl_filter(evaluator, executor->query->condition, selection));
+    tally->vectors_skipped -=
+        (uint64_t)__builtin_popcountll(selection->live | evaluator->reader.touched);
+    tally->rows_selected = sl_selection_count(call->kernels, selection);
+    return SLUICE_OK;
+}
+
+static void keep_first(sl_selection *selection, uint64_t rows)
+{
+    size_t end = 0;
+    for (; rows; rows--)
+        end = sl_bits_find(selection->bits, end, selection->rows, true) + 1;
+    sl_bits_fill(selection->bits, end, selection->rows - end, false);
+    selection->live &= UINT64_MAX >> (64 - sl_vectors(end));
+}
+
+static sluice_status project(const sl_call *call, sluice_executor *executor, uint64_t count)
+{
+    sl_selection *selection = &executor->selection;
+    if (count > executor->rows_left)
+        keep_first(selection, executor->rows_left);
+    SL_TRY(sl_projection_plan(&executor->evaluator, selection));
+    SL_TRY(commit(executor, sl_project(&executor->evaluator, selection, true, &executor->table)));
+    executor->rows_left -= executor->table.rows;
+    return commit(executor, sl_output_add(call, &executor->output, &executor->table));
+}
+
+static sluice_status aggregate(sluice_executor *executor, uint32_t count)
+{
+    sl_evaluator *evaluator = &executor->evaluator;
+    sl_aggregation *aggregation = &executor->aggregation;
+    const sl_selection *selection = &executor->selection;
+    SL_TRY(sl_aggregation_plan(evaluator, aggregation, selection));
+    return commit(executor, executor->query->keys.count
+                                ? sl_aggregate_groups(evaluator, aggregation, selection, count)
+                                : sl_aggregate_all(evaluator, aggregation, selection, count));
+}
+
+sluice_status sl_executor_add(const sl_call *caller, sluice_executor *executor, const sl_view *view)
+{
+    const sl_call call = call_for(executor, caller->error);
+    const bool aggregates = executor->query->outline.aggregates;
+    SL_TRY(expect_input(&call, executor));
+    if (executor->rows_left == 0 && !aggregates)
+        return SLUICE_OK;
+    sl_tally added, *tally = &executor->tally;
+    SL_TRY(select_rows(&call, executor, view, &added));
+    if (added.rows_selected)
+        SL_TRY(aggregates ? aggregate(executor, (uint32_t)added.rows_selected)
+                          : project(&call, executor, added.rows_selected));
+    tally->batches += added.batches;
+    tally->batches_skipped += added.batches_skipped;
+    tally->vectors += added.vectors;
+    tally->vectors_skipped += added.vectors_skipped;
+    tally->rows_selected += added.rows_selected;
+    return SLUICE_OK;
+}
+
+sluice_status sluice_executor_add(sluice_executor *executor, const sluice_batch *batch,
+                                  sluice_error *error)
+{
+    const sl_call call = call_for(executor, error);
+    const sl_view view = sl_batch_view(batch);
+    SL_TRY(sl_schema_expect(&call, executor->query->input, sluice_batch_schema(batch)));
+    return sl_executor_add(&call, executor, &view);
+}
+
+sluice_status sluice_executor_filter(sluice_executor *executor, const sluice_batch *batch,
+                                     uint8_t *bitmap, size_t *count, sluice_error *error)
+{
+    const sl_call call = call_for(executor, error);
+    const sl_view view = sl_batch_view(batch);
+    sl_tally tally;
+    SL_TRY(sl_schema_expect(&call, executor->query->input, sluice_batch_schema(batch)));
+    SL_TRY(select_rows(&call, executor, &view, &tally));
+    if (bitmap && tally.rows_selected)
+        memcpy(bitmap, executor->selection.bits, sl_bitmap_size(view.rows));
+    else if (bitmap)
+        memset(bitmap, 0, sl_bitmap_size(view.rows));
+    if (count)
+        *count = tally.rows_selected;
+    return SLUICE_OK;
+}
+
+bool sluice_query_may_match(const sluice_query *query, const sluice_batch *batch)
+{
+    /* A mistake is left for the executor to report. */
+    const sl_view view = sl_batch_view(batch);
+    return !sl_query_outline(query) ||
+           sl_schema_expect(&(sl_call){0}, query->input, sluice_batch_schema(batch)) != SLUICE_OK ||
+           sl_query_may_match(query, view.rows, view.stats);
+}
+
+sluice_status sl_executor_merge(const sl_call *caller, sluice_executor *executor,
+                                sluice_executor *other)
+{
+    const sl_call call = call_for(executor, caller->error);
+    SL_TRY(expect_aggregation(&call, executor));
+    SL_TRY(expect_aggregation(&call, other));
+    return commit(executor,
+                  sl_aggregation_merge(&call, &executor->aggregation, &other->aggregation));
+}
+
+sluice_status sluice_executor_add_partial(sluice_executor *executor,
+                                          const struct ArrowArray *partial, sluice_error *error)
+{
+    const sl_call call = call_for(executor, error);
+    SL_TRY(expect_aggregation(&call, executor));
+    if (!executor->partials)
+        SL_TRY(sl_stage_create(&call, executor->query->partial_schema, &executor->partials));
+    int64_t offset = 0;
+    do {
+        const bool has_begun = offset > 0;
+        bool full;
+        sl_stage_clear(executor->partials);
+        const sluice_status status =
+            sl_stage_fill(&call, executor->partials, partial, &offset, &full);
+        SL_TRY(has_begun ? commit(executor, status) : status);
+        SL_TRY(commit(executor, sl_aggregation_absorb(&call, &executor->aggregation,
+                                                      sl_stage_table(executor->partials))));
+    } while (offset < partial->length);
+    return SLUICE_OK;
+}
+
+static sluice_status finish(const sl_call *call, sluice_executor *executor, phase next)
+{
+    const sluice_query *query = executor->query;
+    const sluice_schema *schema = next == GIVING_RESULT ? query->schema : query->partial_schema;
+    SL_TRY(expect_aggregation(call, executor));
+    executor->phase = next;
+    executor->next_group = 1;
+    return commit(executor, sl_column_init(call, &executor->table, &schema->root));
+}
+
+sluice_status sluice_executor_finish(sluice_executor *executor, sluice_error *error)
+{
+    const sl_call call = call_for(executor, error);
+    if (!executor->query->outline.aggregates)
+        return expect_input(&call, executor);
+    return finish(&call, executor, GIVING_RESULT);
+}
+
+sluice_status sluice_executor_finish_partial(sluice_executor *executor, sluice_error *error)
+{
+    const sl_call call = call_for(executor, error);
+    return finish(&call, executor, GIVING_PARTIALS);
+}
+
+static sluice_status output_groups(const sl_call *call, sluice_executor *executor)
+{
+    const bool partial = executor->phase == GIVING_PARTIALS;
+    const uint64_t groups = executor->aggregation.count - 1;
+    const uint32_t end = (uint32_t)(partial ? groups : SL_MIN(groups, executor->rows_left)) + 1;
+    SL_TRY(sl_aggregation_output(call, &executor->aggregation, partial, &executor->next_group, end,
+                                 &executor->table));
+    return executor->table.rows ? sl_output_add(call, &executor->output, &executor->table)
+                                : SLUICE_OK;
+}
+
+sluice_status sluice_executor_next(sluice_executor *executor, struct ArrowArray *array,
+                                   sluice_error *error)
+{
+    const sl_call call = call_for(executor, error);
+    array->release = NULL;
+    if (executor->phase == SPOILED)
+        return expect_input(&call, executor);
+    if (executor->phase != TAKING_INPUT)
+        SL_TRY(commit(executor, output_groups(&call, executor)));
+    sl_output_next(&executor->output, array);
+    return SLUICE_OK;
+}
+
+sluice_status sl_executor_gather(const sl_call *caller, sluice_executor *executor,
+                                 const sl_view *view, const uint32_t *rows, size_t n)
+{
+    const sl_call call = call_for(executor, caller->error);
+    const sluice_query *query = executor->query;
+    sl_selection *selection = &executor->selection;
+    SL_TRY(expect_input(&call, executor));
+    if (query->outline.aggregates || query->condition || query->outline.limit != UINT64_MAX)
+        return SL_FAIL(&call, SLUICE_INVALID, "a query that takes rows by id can only select");
+    sl_evaluator_next_batch(&call, &executor->evaluator, view);
+    sl_selection_fill(selection, view->rows, false);
+    for (size_t i = 0; i < n; i++) {
+        sl_bit_put(selection->bits, rows[i], true);
+        selection->live |= UINT64_C(1) << rows[i] / SL_VECTOR;
+    }
+    SL_TRY(sl_projection_plan(&executor->evaluator, selection));
+    return commit(executor,
+                  sl_gathering_add(&executor->evaluator, &executor->gathering, selection, rows, n));
+}
+
+sluice_status sl_executor_emit(const sl_call *caller, sluice_executor *executor,
+                               const uint32_t *order, size_t n)
+{
+    const sl_call call = call_for(executor, caller->error);
+    SL_TRY(expect_input(&call, executor));
+    const sluice_status status = sl_gathering_emit(&call, &executor->gathering, order, n,
+                                                   &executor->table, &executor->output);
+    sl_gathering_free(call.context, &executor->gathering);
+    return commit(executor, status);
+}

@@ -1,0 +1,182 @@
+/* Running conditions. Each takes the rows that are still in question, and keeps the true ones. */
+#include "columnar/query/evaluator.h"
+
+/* An OR's two selections. Idle ones are kept for the next. */
+typedef struct sl_workspace {
+    sl_selection undecided, trial;
+    struct sl_workspace *next;
+} sl_workspace;
+
+static sluice_status filter_column(sl_evaluator *evaluator, const sl_condition *condition,
+                                   sl_selection *selection)
+{
+    sl_node *node;
+    SL_TRY(sl_evaluator_open(evaluator, condition->left, &node));
+    sl_part *part = sl_node_values(node);
+    if (condition->kind == SL_TERM_TEST)
+        SL_TRY(sl_part_filter(&evaluator->reader, part, &condition->predicate, selection));
+    const bool keep_nulls = condition->kind == SL_TERM_IS_NULL && !condition->predicate.invert;
+    sl_validity_filter(evaluator->reader.call.kernels, &part->validity, keep_nulls, selection);
+    return SLUICE_OK;
+}
+
+static void compare_wide(const sl_condition *condition, const sl_values *a, const sl_values *b,
+                         size_t n, uint8_t *out)
+{
+    for (size_t i = 0; i < n; i++) {
+        int order;
+        if (a->form.storage == SL_STORE_BYTES) {
+            order =
+                sl_slice_compare(((const sl_slice *)a->data)[i], ((const sl_slice *)b->data)[i]);
+        } else {
+            const sl_i128 x = sl_key_at(a->form, a->data, i), y = sl_key_at(b->form, b->data, i);
+            order = (x > y) - (x < y);
+        }
+        const bool holds = condition->relation == SL_LESS ? order < 0 : order == 0;
+        sl_bit_put(out, i, holds != condition->predicate.invert);
+    }
+}
+
+static sluice_status compare(sl_evaluator *evaluator, const sl_condition *condition, sl_values a,
+                             const sl_tile *tile, uint8_t *out)
+{
+    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    sl_values b;
+    SL_TRY(sl_evaluate(evaluator, condition->right, tile, &b));
+    const sl_lane lane = SL_MAX(a.form.lane, b.form.lane);
+    if (lane == SL_LANE128) {
+        compare_wide(condition, &a, &b, tile->n, out);
+    } else {
+        SL_TRY(sl_values_widen(evaluator, &a, tile->n, lane));
+        SL_TRY(sl_values_widen(evaluator, &b, tile->n, lane));
+        kernels->compare->columns(sl_form_element(a.form), a.data, condition->relation, b.data,
+                                  tile->n, condition->predicate.invert, out);
+    }
+    if (b.validity)
+        kernels->bitmap->logic(out, SL_AND, b.validity, tile->n, out);
+    return SLUICE_OK;
+}
+
+static sluice_status test_tile(sl_evaluator *evaluator, const sl_condition *condition,
+                               const sl_tile *tile, uint8_t *out)
+{
+    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    sl_values values;
+    sl_evaluator_next_tile(evaluator);
+    SL_TRY(sl_evaluate(evaluator, condition->left, tile, &values));
+    const bool keep_nulls = condition->kind == SL_TERM_IS_NULL && !condition->predicate.invert;
+    memset(out, keep_nulls && !values.validity ? 0 : 0xff, SL_WORD);
+    if (condition->kind == SL_TERM_COMPARE)
+        SL_TRY(compare(evaluator, condition, values, tile, out));
+    else if (condition->kind == SL_TERM_TEST)
+        sl_predicate_apply(kernels, &condition->predicate, values.form, values.data, tile->n, out);
+    if (values.validity)
+        kernels->bitmap->logic(out, keep_nulls ? SL_AND_NOT : SL_AND, values.validity, tile->n,
+                               out);
+    return SLUICE_OK;
+}
+
+/* Not inlined, since its frame is large and its caller recurses. */
+__attribute__((noinline)) static sluice_status
+filter_tiles(sl_evaluator *evaluator, const sl_condition *condition, sl_selection *selection)
+{
+    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    sl_tiler tiler;
+    evaluator->reader.touched |= selection->live;
+    sl_tiler_start(&tiler, kernels, selection, SL_DENSE_FROM);
+    for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
+        uint8_t bitmap[SL_WORD];
+        SL_TRY(test_tile(evaluator, condition, &tile, bitmap));
+        sl_selection_keep_tile(kernels, selection, &tile, bitmap);
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status filter_leaf(sl_evaluator *evaluator, const sl_condition *condition,
+                                 sl_selection *selection)
+{
+    if (condition->left->kind == SL_TERM_COLUMN && !condition->right)
+        return filter_column(evaluator, condition, selection);
+    SL_TRY(sl_plan(evaluator, condition->left, selection));
+    if (condition->right)
+        SL_TRY(sl_plan(evaluator, condition->right, selection));
+    return filter_tiles(evaluator, condition, selection);
+}
+
+/* Moves each operand ahead of the one before it if it settles more rows for its cost. One pass for
+ * each batch keeps a long chain linear. */
+static void rerank(const sl_condition *chain, sl_rank *ranks)
+{
+    for (uint32_t i = chain->movable; i-- > 1;) {
+        const sl_rank before = ranks[i - 1], after = ranks[i];
+        if (after.settled * chain->operands[before.operand].cost >
+            before.settled * chain->operands[after.operand].cost) {
+            ranks[i - 1] = after;
+            ranks[i] = before;
+        }
+    }
+}
+
+/* Runs a chain's operands on the rows that none has settled yet. For an OR, `work` is not NULL and
+ * the true rows collect in `selection`. */
+static sluice_status run_chain(sl_evaluator *evaluator, const sl_condition *chain,
+                               sl_selection *selection, sl_workspace *work)
+{
+    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    sl_rank *ranks = evaluator->ranks + chain->first_rank;
+    if (ranks[0].operand == ranks[1].operand)
+        for (uint32_t i = 0; i < chain->count; i++)
+            ranks[i].operand = i;
+
+    sl_selection *undecided = work ? &work->undecided : selection;
+    uint32_t left = sl_selection_count(kernels, undecided);
+    for (uint32_t i = 0; i < chain->count && left; i++) {
+        const sl_condition *operand = &chain->operands[ranks[i].operand];
+        if (work) {
+            sl_selection_copy(&work->trial, undecided);
+            SL_TRY(sl_filter(evaluator, operand, &work->trial));
+            sl_selection_combine(kernels, selection, SL_OR, &work->trial);
+            sl_selection_combine(kernels, undecided, SL_AND_NOT, &work->trial);
+        } else {
+            SL_TRY(sl_filter(evaluator, operand, selection));
+        }
+        const uint32_t before = left;
+        left = sl_selection_count(kernels, undecided);
+        ranks[i].settled = (ranks[i].settled + (float)(before - left) / (float)before) / 2;
+    }
+    rerank(chain, ranks);
+    return SLUICE_OK;
+}
+
+static sluice_status filter_any(sl_evaluator *evaluator, const sl_condition *chain,
+                                sl_selection *selection)
+{
+    sl_workspace *work = evaluator->idle;
+    if (work)
+        evaluator->idle = work->next;
+    else
+        SL_NEW(work, sl_pool_take(&evaluator->reader.call, &evaluator->pool, sizeof *work));
+    sl_selection_copy(&work->undecided, selection);
+    sl_selection_fill(selection, selection->rows, false);
+    const sluice_status status = run_chain(evaluator, chain, selection, work);
+    work->next = evaluator->idle;
+    evaluator->idle = work;
+    return status;
+}
+
+sluice_status sl_filter(sl_evaluator *evaluator, const sl_condition *condition,
+                        sl_selection *selection)
+{
+    if (!selection->live)
+        return SLUICE_OK;
+    const sl_verdict verdict = sl_condition_judge(condition, selection->rows, evaluator->stats);
+    if (verdict == SL_NONE)
+        sl_selection_fill(selection, selection->rows, false);
+    if (verdict != SL_SOME)
+        return SLUICE_OK;
+    switch (condition->kind) {
+    case SL_TERM_AND: return run_chain(evaluator, condition, selection, NULL);
+    case SL_TERM_OR: return filter_any(evaluator, condition, selection);
+    default: return filter_leaf(evaluator, condition, selection);
+    }
+}

@@ -1,0 +1,139 @@
+/* Aggregating a batch by keys: each tile's rows are given group ids, and then each measure is added
+ * to them. */
+#include "columnar/query/aggregation.h"
+
+/* Scattering costs as much for a row that does not count, so many groups prefer lists of rows. */
+enum { SCATTER_DENSE_FROM = SL_VECTOR * 3 / 4 };
+
+/* Looks up the rows at `positions`, or all the tile's if that is NULL, in the hash table. */
+static sluice_status hash_rows(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                               const sl_tile *tile, const uint32_t *positions, size_t n,
+                               uint32_t *found)
+{
+    const sl_call *call = &evaluator->reader.call;
+    const sl_results *keys = &aggregation->query->keys;
+    for (uint32_t i = 0; i < keys->count; i++)
+        SL_TRY(sl_evaluate(evaluator, sl_result_at(keys, i)->value, tile, &aggregation->keys[i]));
+    SL_TRY(sl_groups_find(call, &aggregation->groups, aggregation->keys, positions, n, found));
+    return sl_aggregation_grow(call, aggregation);
+}
+
+static sluice_status find_by_hashing(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                     const sl_tile *tile, uint32_t *ids)
+{
+    if (!tile->mask)
+        return hash_rows(evaluator, aggregation, tile, NULL, tile->n, ids);
+    uint32_t positions[SL_VECTOR], found[SL_VECTOR];
+    const size_t n =
+        evaluator->reader.call.kernels->bitmap->indices(tile->mask, tile->n, 0, positions);
+    SL_TRY(hash_rows(evaluator, aggregation, tile, positions, n, found));
+    memset(ids, 0, tile->n * sizeof *ids);
+    for (size_t i = 0; i < n; i++)
+        ids[positions[i]] = found[i];
+    return SLUICE_OK;
+}
+
+/* Of the rows at `positions`, whose cells are empty, hashes one for each cell. */
+static sluice_status fill_cells(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                const sl_tile *tile, const uint32_t *cells,
+                                const uint32_t *positions, size_t n)
+{
+    uint32_t *directory = (uint32_t *)aggregation->directory.cells.data;
+    uint32_t firsts[SL_VECTOR], found[SL_VECTOR], count = 0;
+    for (size_t i = 0; i < n; i++) {
+        uint32_t *cell = &directory[cells[positions[i]]];
+        firsts[count] = positions[i];
+        count += *cell == SL_NO_GROUP;
+        *cell = SL_ABSENT;
+    }
+    SL_TRY(hash_rows(evaluator, aggregation, tile, firsts, count, found));
+    for (size_t i = 0; i < count; i++)
+        directory[cells[firsts[i]]] = found[i];
+    return SLUICE_OK;
+}
+
+static sluice_status find_in_directory(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                       const sl_tile *tile, uint32_t *ids)
+{
+    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    const uint32_t *directory = (const uint32_t *)aggregation->directory.cells.data;
+    _Alignas(SL_ALIGNMENT) uint32_t cells[SL_VECTOR];
+    uint32_t positions[SL_VECTOR];
+    uint8_t empty[SL_WORD];
+    sl_directory_locate(kernels, &aggregation->directory, tile, cells);
+    kernels->select->take(SL_LANE32, directory, cells, tile->n, ids);
+
+    kernels->compare->range(SL_U32, ids, tile->n, (sl_range){{0}, {0}}, false, empty);
+    if (tile->mask)
+        kernels->bitmap->logic(empty, SL_AND, tile->mask, tile->n, empty);
+    size_t n = kernels->bitmap->indices(empty, tile->n, 0, positions);
+    if (n)
+        SL_TRY(fill_cells(evaluator, aggregation, tile, cells, positions, n));
+    for (size_t i = 0; i < n; i++)
+        ids[positions[i]] = directory[cells[positions[i]]];
+
+    n = tile->mask ? sl_unset_rows(kernels, tile->mask, tile->n, positions) : 0;
+    for (size_t i = 0; i < n; i++)
+        ids[positions[i]] = SL_NO_GROUP;
+    return SLUICE_OK;
+}
+
+static bool has_few_groups(const sl_aggregation *aggregation)
+{
+    return aggregation->count - 1 <= SL_FEW_GROUPS;
+}
+
+static void count_rows(const sl_kernels *kernels, sl_aggregation *aggregation, sl_membership rows)
+{
+    int64_t *totals = (int64_t *)aggregation->rows.data, counts[SL_FEW_GROUPS];
+    if (!rows.small_ids) {
+        for (size_t i = 0; i < rows.n; i++)
+            totals[rows.ids[i]]++;
+        return;
+    }
+    kernels->group->count(rows.small_ids, aggregation->count - 1, counts);
+    for (uint32_t group = 1; group < aggregation->count; group++)
+        totals[group] += counts[group - 1];
+}
+
+static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                              const sl_tile *tile)
+{
+    const sl_call *call = &evaluator->reader.call;
+    _Alignas(SL_ALIGNMENT) uint32_t ids[SL_VECTOR];
+    _Alignas(SL_ALIGNMENT) uint8_t small_ids[SL_VECTOR];
+    sl_membership rows = {ids, NULL, tile->n};
+    sl_evaluator_next_tile(evaluator);
+    SL_TRY(aggregation->directory.is_usable ? find_in_directory(evaluator, aggregation, tile, ids)
+                                            : find_by_hashing(evaluator, aggregation, tile, ids));
+    if (has_few_groups(aggregation) && tile->n == SL_VECTOR) {
+        for (size_t i = 0; i < SL_VECTOR; i++)
+            small_ids[i] = (uint8_t)(ids[i] - 1);
+        rows.small_ids = small_ids;
+    }
+
+    count_rows(call->kernels, aggregation, rows);
+    for (uint32_t i = 0; i < aggregation->query->measure_count; i++) {
+        sl_accumulator *accumulator = &aggregation->accumulators[i];
+        const sl_term *value = accumulator->measure->value;
+        sl_values values;
+        if (aggregation->pending[i].is_done)
+            continue;
+        SL_TRY(sl_evaluate(evaluator, value, tile, &values));
+        SL_TRY(
+            sl_accumulate(call, accumulator, rows, &values, evaluator->slots[value->slot].bounds));
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_aggregate_groups(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                  const sl_selection *selection, uint32_t count)
+{
+    sl_tiler tiler;
+    SL_TRY(sl_directory_fit(evaluator, &aggregation->directory, count));
+    sl_tiler_start(&tiler, evaluator->reader.call.kernels, selection,
+                   has_few_groups(aggregation) ? SL_DENSE_FROM : SCATTER_DENSE_FROM);
+    for (sl_tile tile; sl_tiler_next(&tiler, &tile);)
+        SL_TRY(add_tile(evaluator, aggregation, &tile));
+    return SLUICE_OK;
+}

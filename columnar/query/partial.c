@@ -1,0 +1,264 @@
+/* An accumulator's state on its way out, as results or partial aggregates, and on its way back in.
+ */
+#include "columnar/query/accumulator.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int64_t missing_at(const sl_accumulator *accumulator, size_t group)
+{
+    const sl_buffer *missing = &accumulator->missing;
+    return group < missing->size / sizeof(int64_t) ? ((const int64_t *)missing->data)[group] : 0;
+}
+
+static sl_i128 carry_at(const sl_accumulator *accumulator, size_t group)
+{
+    const sl_buffer *carries = &accumulator->carries;
+    return group < carries->size / sizeof(sl_i128) ? ((const sl_i128 *)carries->data)[group] : 0;
+}
+
+static int64_t low_at(const sl_accumulator *accumulator, size_t group)
+{
+    return ((const int64_t *)accumulator->states.data)[group];
+}
+
+static sl_i128 key_at(const sl_accumulator *accumulator, size_t group)
+{
+    return ((const sl_i128 *)accumulator->states.data)[group] ^ sl_accumulator_flip(accumulator);
+}
+
+static sl_slice string_at(const sl_accumulator *accumulator, size_t group)
+{
+    const sl_kept_string *kept = (const sl_kept_string *)accumulator->states.data + group;
+    return (sl_slice){kept->data, kept->size};
+}
+
+/* CPUs differ in the sign of the NaN that infinities make. */
+static double float_at(const sl_accumulator *accumulator, size_t group)
+{
+    const double sum = accumulator->exact ? sl_exact_round(accumulator->exact)
+                                          : ((const double *)accumulator->states.data)[group];
+    return sl_key_float(sl_float_key(sum));
+}
+
+static sluice_status merge_group(const sl_call *call, sl_accumulator *accumulator, uint32_t id,
+                                 const sl_accumulator *other, uint32_t group)
+{
+    SL_TRY(sl_accumulator_miss(call, accumulator, id, missing_at(other, group)));
+    switch (accumulator->kind) {
+    case SL_STATE_NONE: break;
+    case SL_STATE_INTEGER_SUM:
+        return sl_accumulator_add(call, accumulator, id, low_at(other, group),
+                                  carry_at(other, group));
+    case SL_STATE_FLOAT_SUM:
+        if (accumulator->exact)
+            sl_exact_merge(accumulator->exact, other->exact);
+        else
+            sl_accumulator_add_float(accumulator, id, float_at(other, group));
+        break;
+    case SL_STATE_KEY: sl_accumulator_offer_key(accumulator, id, key_at(other, group)); break;
+    case SL_STATE_STRING:
+        if (string_at(other, group).data)
+            return sl_accumulator_offer_string(call, accumulator, id, string_at(other, group));
+        break;
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_accumulator_merge(const sl_call *call, sl_accumulator *accumulator,
+                                   const uint32_t *ids, const sl_accumulator *other, uint32_t first,
+                                   size_t n)
+{
+    for (uint32_t i = 0; i < n; i++)
+        SL_TRY(merge_group(call, accumulator, ids[i], other, first + i));
+    return SLUICE_OK;
+}
+
+/* A partial integer sum is a decimal256: its low word, the 128 bits above, and their sign. */
+static sluice_status absorb_integer(const sl_call *call, sl_accumulator *accumulator, uint32_t id,
+                                    sl_slice stored)
+{
+    uint8_t bytes[32];
+    memcpy(bytes, stored.data, sizeof bytes);
+    sl_decimal256_load(bytes);
+    const sl_i128 carry = sl_integer_at(bytes + 8, SL_LANE128, false, 0);
+    if (sl_integer_at(bytes, SL_LANE64, false, 3) != (carry < 0 ? -1 : 0))
+        return SL_FAIL(call, SLUICE_OVERFLOW, "a partial sum is beyond any that rows can have");
+    return sl_accumulator_add(call, accumulator, id, sl_integer_at(bytes, SL_LANE64, true, 0),
+                              carry);
+}
+
+static sluice_status absorb_row(const sl_call *call, sl_accumulator *accumulator, uint32_t id,
+                                const sl_column *column, size_t row)
+{
+    const sl_measure_kind kind = accumulator->measure->kind;
+    const sl_column *counts = kind == SL_MEASURE_SUM ? column + 1 : column;
+    if (!sl_column_is_valid(column, row))
+        return SLUICE_OK;
+    const int64_t count = kind <= SL_MEASURE_SUM ? ((const int64_t *)counts->values.data)[row] : 1;
+    if (count < 0 || !sl_column_is_valid(counts, row))
+        return SL_FAIL(call, SLUICE_MALFORMED, "column '%s': a count is negative or NULL",
+                       counts->type->name);
+    SL_TRY(sl_accumulator_miss(call, accumulator, id, -count));
+
+    switch (accumulator->kind) {
+    case SL_STATE_NONE: break;
+    case SL_STATE_INTEGER_SUM:
+        return absorb_integer(call, accumulator, id, sl_column_string(column, row));
+    case SL_STATE_FLOAT_SUM:
+        sl_accumulator_add_float(accumulator, id, ((const double *)column->values.data)[row]);
+        break;
+    case SL_STATE_KEY:
+        sl_accumulator_offer_key(accumulator, id,
+                                 sl_key_at(sl_type_form(column->type), column->values.data, row));
+        break;
+    case SL_STATE_STRING:
+        return sl_accumulator_offer_string(call, accumulator, id, sl_column_string(column, row));
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_accumulator_absorb(const sl_call *call, sl_accumulator *accumulator,
+                                    const uint32_t *ids, const sl_column *partial, size_t first,
+                                    size_t n)
+{
+    const sl_column *column = &partial->children[accumulator->measure->partial_column];
+    for (size_t i = 0; i < n; i++)
+        SL_TRY(absorb_row(call, accumulator, ids[i], column, first + i));
+    return SLUICE_OK;
+}
+
+/* False if the sum passes 128 bits. */
+static bool integer_at(const sl_accumulator *accumulator, size_t group, sl_i128 *sum)
+{
+    const sl_i128 carry = carry_at(accumulator, group);
+    *sum = low_at(accumulator, group);
+    return carry == (int64_t)carry &&
+           !__builtin_add_overflow(*sum, (sl_i128)((sl_u128)carry << 64), sum);
+}
+
+/* The values of some groups, on their way to a column. */
+typedef struct emitter {
+    const sl_accumulator *accumulator;
+    sl_group_range groups;
+    int64_t counts[SL_VECTOR];
+    uint8_t validity[SL_WORD];
+    sl_i128 values[SL_VECTOR];
+} emitter;
+
+static void start(const sl_call *call, emitter *e, const sl_accumulator *accumulator,
+                  sl_group_range groups)
+{
+    e->accumulator = accumulator;
+    e->groups = groups;
+    for (size_t i = 0, group = groups.first; i < groups.n; i++, group++)
+        e->counts[i] = groups.rows[group] - missing_at(accumulator, group);
+    call->kernels->compare->range(SL_I64, e->counts, groups.n, (sl_range){{0}, {0}}, true,
+                                  e->validity);
+}
+
+static sluice_status emit(const sl_call *call, const emitter *e, sl_storage storage, sl_lane lane,
+                          sl_column *column)
+{
+    const sl_tile tile = sl_dense_tile(e->groups.n, 0);
+    const sl_values values = {{storage, lane, false}, e->values, e->validity};
+    return sl_column_add_values(call, column, &tile, &values);
+}
+
+static sluice_status emit_counts(const sl_call *call, const emitter *e, sl_column *column)
+{
+    SL_TRY(sl_column_put(call, column, e->counts, e->groups.n));
+    return sl_column_add_rows(call, column, NULL, 0, e->groups.n);
+}
+
+static sluice_status emit_extremes(const sl_call *call, emitter *e, sl_column *column)
+{
+    const sl_form form = sl_type_form(e->accumulator->measure->value->type);
+    for (size_t i = 0, group = e->groups.first; i < e->groups.n; i++, group++) {
+        const bool is_empty = e->counts[i] == 0;
+        if (form.storage == SL_STORE_BYTES)
+            ((sl_slice *)e->values)[i] =
+                is_empty ? sl_slice_empty() : string_at(e->accumulator, group);
+        else if (form.storage == SL_STORE_FLOATS)
+            sl_float_put(e->values, form.lane, i,
+                         is_empty ? 0 : sl_key_float((int64_t)key_at(e->accumulator, group)));
+        else
+            sl_integer_put(e->values, form.lane, i, is_empty ? 0 : key_at(e->accumulator, group));
+    }
+    return emit(call, e, form.storage, form.lane, column);
+}
+
+static sluice_status emit_floats(const sl_call *call, emitter *e, bool average, sl_column *column)
+{
+    const sl_accumulator *accumulator = e->accumulator;
+    const int32_t scale = accumulator->measure->value->type->scale;
+    const double power = sl_double_power_of_ten(abs(scale));
+    for (size_t i = 0, group = e->groups.first; i < e->groups.n; i++, group++) {
+        const double count = average && e->counts[i] ? (double)e->counts[i] : 1;
+        sl_i128 integer;
+        double sum;
+        if (accumulator->kind == SL_STATE_FLOAT_SUM)
+            sum = float_at(accumulator, group);
+        else if (integer_at(accumulator, group, &integer))
+            sum = sl_integer_to_double(integer);
+        else
+            sum = ldexp((double)carry_at(accumulator, group), 64);
+        ((double *)e->values)[i] = scale < 0 ? sum * power / count : sum / (count * power);
+    }
+    return emit(call, e, SL_STORE_FLOATS, SL_LANE64, column);
+}
+
+static sluice_status emit_integers(const sl_call *call, emitter *e, sl_column *column)
+{
+    const sl_i128 limit = sl_power_of_ten(38);
+    for (size_t i = 0; i < e->groups.n; i++)
+        if (!integer_at(e->accumulator, e->groups.first + i, &e->values[i]) ||
+            e->values[i] >= limit || e->values[i] <= -limit)
+            return SL_FAIL(call, SLUICE_OVERFLOW, "overflow: the SUM of %s passes 38 digits",
+                           sl_describe(e->accumulator->measure->value).text);
+    return emit(call, e, SL_STORE_INTEGERS, SL_LANE128, column);
+}
+
+static sluice_status emit_wide_integers(const sl_call *call, const emitter *e, sl_column *column)
+{
+    for (size_t i = 0, group = e->groups.first; i < e->groups.n; i++, group++) {
+        const int64_t low = low_at(e->accumulator, group);
+        const sl_i128 above = (sl_i128)((sl_u128)carry_at(e->accumulator, group) - (low < 0));
+        uint8_t bytes[32 + SL_OVERREAD] = {0};
+        sl_integer_put(bytes, SL_LANE64, 0, low);
+        sl_integer_put(bytes + 8, SL_LANE128, 0, above);
+        sl_integer_put(bytes, SL_LANE64, 3, above < 0 ? -1 : 0);
+        sl_decimal256_store(bytes);
+        SL_TRY(sl_column_put(call, column, &(sl_slice){bytes, e->counts[i] ? 32 : 0}, 1));
+    }
+    return sl_column_add_rows(call, column, e->validity, 0, e->groups.n);
+}
+
+sluice_status sl_accumulator_output(const sl_call *call, const sl_accumulator *accumulator,
+                                    sluice_function function, sl_group_range groups,
+                                    sl_column *column)
+{
+    emitter e;
+    start(call, &e, accumulator, groups);
+    if (function == SLUICE_COUNT)
+        return emit_counts(call, &e, column);
+    if (function == SLUICE_MIN || function == SLUICE_MAX)
+        return emit_extremes(call, &e, column);
+    if (function == SLUICE_SUM && accumulator->kind == SL_STATE_INTEGER_SUM)
+        return emit_integers(call, &e, column);
+    return emit_floats(call, &e, function == SLUICE_AVG, column);
+}
+
+sluice_status sl_accumulator_output_partial(const sl_call *call, const sl_accumulator *accumulator,
+                                            sl_group_range groups, sl_column **columns)
+{
+    emitter e;
+    start(call, &e, accumulator, groups);
+    if (accumulator->kind >= SL_STATE_KEY)
+        return emit_extremes(call, &e, (*columns)++);
+    if (accumulator->kind == SL_STATE_INTEGER_SUM)
+        SL_TRY(emit_wide_integers(call, &e, (*columns)++));
+    if (accumulator->kind == SL_STATE_FLOAT_SUM)
+        SL_TRY(emit_floats(call, &e, false, (*columns)++));
+    return emit_counts(call, &e, (*columns)++);
+}

@@ -1,0 +1,135 @@
+/* An evaluator's life, and the planning of values for a batch. */
+#include "columnar/query/evaluator.h"
+
+sluice_status sl_evaluator_init(const sl_call *call, sl_evaluator *evaluator,
+                                const sluice_query *query)
+{
+    *evaluator = (sl_evaluator){.reader.call = *call, .query = query};
+    SL_NEW(evaluator->slots,
+           sl_pool_alloc(call, &evaluator->pool, query->shared.count * sizeof(sl_slot)));
+    SL_NEW(evaluator->ranks,
+           sl_pool_alloc(call, &evaluator->pool, query->operands * sizeof(sl_rank)));
+    return SLUICE_OK;
+}
+
+void sl_evaluator_free(sl_evaluator *evaluator)
+{
+    sl_reader_free(&evaluator->reader);
+    sl_pool_free(evaluator->reader.call.context, &evaluator->pool);
+}
+
+void sl_evaluator_next_batch(const sl_call *call, sl_evaluator *evaluator, const sl_view *view)
+{
+    evaluator->reader.call = *call;
+    evaluator->reader.touched = 0;
+    evaluator->view = view;
+    evaluator->stats = call->context->disabled & SLUICE_NO_PRUNING ? NULL : view->stats;
+    evaluator->batch++;
+    sl_pool_reset(call->context, &evaluator->reader.batch);
+}
+
+sluice_status sl_evaluator_open(sl_evaluator *evaluator, const sl_term *column, sl_node **node)
+{
+    sl_slot *slot = &evaluator->slots[column->slot];
+    if (slot->opened_in != evaluator->batch) {
+        const sl_view *view = evaluator->view;
+        const sl_type *type = &evaluator->query->input->root.children[column->column];
+        const void *chunk;
+        SL_TRY(view->fetch(&evaluator->reader.call, view->state, column->column, &chunk));
+        SL_TRY(sl_chunk_open(&evaluator->reader, type, chunk, SIZE_MAX, &slot->node));
+        slot->opened_in = evaluator->batch;
+    }
+    *node = slot->node;
+    return SLUICE_OK;
+}
+
+/* Finds the bounds of an integer operation, and returns the lane that it runs in. */
+static sl_lane plan_operation(const sl_evaluator *evaluator, const sl_term *term, sl_slot *slot)
+{
+    const sl_slot *left = &evaluator->slots[term->left->slot];
+    const sl_slot *right = &evaluator->slots[term->right->slot];
+    const sl_bounds limit = term->arithmetic.reach;
+    slot->is_checked =
+        !sl_bounds_apply(left->bounds, term->arithmetic.op, right->bounds, &slot->bounds) ||
+        !sl_bounds_hold(limit, slot->bounds);
+    if (slot->is_checked)
+        slot->bounds = limit;
+    const sl_lane operands = SL_MAX(left->values.form.lane, right->values.form.lane);
+    return SL_MAX(operands, SL_LANE16);
+}
+
+/* Finds the bounds of a value, and returns the narrowest lane that it may have. */
+static sl_lane plan_bounds(const sl_evaluator *evaluator, const sl_term *term, sl_slot *slot)
+{
+    const sl_view *view = evaluator->view;
+    switch (term->kind) {
+    case SL_TERM_ARITHMETIC: return plan_operation(evaluator, term, slot);
+    case SL_TERM_COLUMN: slot->bounds = sl_stats_bounds(&view->stats[term->column]); break;
+    case SL_TERM_CONSTANT:
+        slot->bounds = (sl_bounds){term->constant.value, term->constant.value};
+        break;
+    case SL_TERM_ROW_ID:
+        slot->bounds =
+            (sl_bounds){view->first_row_id, (sl_i128)view->first_row_id + view->rows - 1};
+        break;
+    default: slot->bounds = (sl_bounds){0, 1}; break;
+    }
+    return SL_LANE8;
+}
+
+static sluice_status plan_slot(sl_evaluator *evaluator, const sl_term *term, sl_slot *slot)
+{
+    sl_reader *reader = &evaluator->reader;
+    const sl_type *type = term->type;
+    sl_node *node;
+    if (term->kind == SL_TERM_COLUMN)
+        SL_TRY(sl_evaluator_open(evaluator, term, &node));
+
+    sl_form form = {type->domain == SL_DOMAIN_NESTED ? SL_STORE_NOTHING : type->storage,
+                    sl_value_lane(type), false};
+    if (form.storage == SL_STORE_INTEGERS) {
+        const sl_lane least = plan_bounds(evaluator, term, slot);
+        form.lane = SL_MAX(least, sl_lane_for(slot->bounds.low, slot->bounds.high));
+    }
+    slot->values.form = form;
+    slot->is_fixed = false;
+    slot->room = NULL;
+    slot->truth = NULL;
+    if (term->kind == SL_TERM_TRUTH) {
+        SL_NEW(slot->truth, sl_pool_take(&reader->call, &reader->batch, 3 * sizeof *slot->truth));
+        sl_selection_fill(&slot->truth[0], evaluator->view->rows, false);
+        sl_selection_fill(&slot->truth[1], evaluator->view->rows, false);
+    }
+    slot->planned_in = evaluator->batch;
+    return SLUICE_OK;
+}
+
+/* Adds to what is known of a truth value, which other users may have needed for other rows. */
+static sluice_status find_truth(sl_evaluator *evaluator, const sl_term *term,
+                                const sl_selection *selection)
+{
+    const sl_condition *conditions[] = {term->truth.when_true, term->truth.when_false};
+    sl_selection *truth = evaluator->slots[term->slot].truth, *found = &truth[2];
+    for (size_t i = 0; i < 2; i++) {
+        sl_selection_copy(found, selection);
+        sl_selection_combine(evaluator->reader.call.kernels, found, SL_AND_NOT, &truth[0]);
+        SL_TRY(sl_filter(evaluator, conditions[i], found));
+        sl_selection_combine(evaluator->reader.call.kernels, &truth[i], SL_OR, found);
+    }
+    return SLUICE_OK;
+}
+
+sluice_status sl_plan(sl_evaluator *evaluator, const sl_term *value, const sl_selection *selection)
+{
+    sl_slot *slot = &evaluator->slots[value->slot];
+    const bool is_planned = slot->planned_in == evaluator->batch;
+    if (is_planned && !value->has_truth)
+        return SLUICE_OK;
+    if (value->left && value->kind != SL_TERM_TRUTH)
+        SL_TRY(sl_plan(evaluator, value->left, selection));
+    if (value->right)
+        SL_TRY(sl_plan(evaluator, value->right, selection));
+    if (!is_planned)
+        SL_TRY(plan_slot(evaluator, value, slot));
+    return value->kind == SL_TERM_TRUTH ? find_truth(evaluator, value, selection) : SLUICE_OK;
+}
