@@ -132,7 +132,7 @@ sluice_status sl_column_put_id(const sl_call *call, sl_column *column, int8_t id
         SL_TRY(sl_buffer_append(call, &column->offsets, &row, sizeof row));
     }
     sl_column *ids = &column->children[type->child_count - 1];
-    SL_TRY(sl_column_put(call, ids, &id, 1));
+    SL_TRY(sl_buffer_append(call, &ids->values, &id, sizeof id));
     return sl_column_add_rows(call, ids, NULL, 0, 1);
 }
 

@@ -71,7 +71,7 @@ static sluice_status find_single(const sl_call *call, sl_groups *groups, const s
 {
     if (!key->validity)
         return find_values(call, groups, key, rows, n, ids);
-    uint32_t valid[SL_VECTOR], count = 0;
+    uint32_t valid[SL_VECTOR] = {0}, count = 0;
     for (size_t i = 0; i < n; i++) {
         valid[count] = (uint32_t)row_at(rows, i);
         count += sl_bit(key->validity, row_at(rows, i));

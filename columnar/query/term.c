@@ -197,7 +197,7 @@ const sl_term *sl_term_to_float(sluice_query *query, const sl_term *term, sl_lan
     if (term->kind != SL_TERM_LITERAL)
         return sl_term_share(query, sl_term_new(query, SL_TERM_TO_FLOAT, type, term, NULL));
     const sl_literal *literal = &term->literal;
-    double value;
+    sl_i128 value = 0;
     sl_float_put(&value, lane, 0,
                  literal->domain == SL_DOMAIN_FLOAT ? literal->real
                                                     : sl_number_to_float(literal->number, lane));
