@@ -1,0 +1,166 @@
+#include "tests/columnar/readings.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+static readings table;
+static encoded batch;
+
+static void set_up(void)
+{
+    table = readings_make(3000);
+    encoded_make(&batch, &table, SLUICE_ISA_BEST, 0);
+}
+
+static void tear_down(void)
+{
+    encoded_free(&batch);
+    readings_free(&table);
+}
+
+TestSuite(executor, .init = set_up, .fini = tear_down);
+
+static sluice_query *new_query(void)
+{
+    sluice_query *query;
+    CHECK_OK(sluice_query_create(batch.schema, &query, &test_error));
+    return query;
+}
+
+/* Days 3, 5 and 8 have 37 rows each. */
+static void filter_days(sluice_query *q)
+{
+    const sluice_expr days[] = {sluice_int(q, 3), sluice_decimal(q, "5.0"), sluice_float(q, 8)};
+    const sluice_expr never =
+        sluice_binary(q, sluice_column(q, "note"), SLUICE_CONTAINS, sluice_bytes(q, "snow", 4));
+    sluice_query_filter(
+        q, sluice_binary(q, sluice_in(q, sluice_column(q, "day"), days, 3), SLUICE_OR, never));
+}
+
+Test(executor, the_filter_alone_gives_a_bitmap)
+{
+    sluice_query *query = new_query();
+    sluice_executor *executor;
+    uint8_t bitmap[3000 / 8];
+    size_t count;
+    filter_days(query);
+    CHECK_OK(sluice_query_prepare(query, &test_error));
+    CHECK_OK(sluice_executor_create(query, &executor, &test_error));
+    CHECK_OK(sluice_executor_filter(executor, batch.batches[0], bitmap, &count, &test_error));
+    cr_assert_eq(count, 3 * 37);
+    for (size_t i = 0; i < table.count; i++) {
+        const int32_t day = table.rows[i].day;
+        cr_assert_eq(bitmap[i / 8] >> i % 8 & 1, day == 3 || day == 5 || day == 8);
+    }
+    sluice_executor_release(executor);
+    sluice_query_release(query);
+}
+
+Test(executor, statistics_rule_a_batch_out)
+{
+    for (int64_t id = 999; id <= 1000; id++) {
+        sluice_query *q = new_query();
+        sluice_query_filter(q,
+                            sluice_binary(q, sluice_column(q, "id"), SLUICE_LE, sluice_int(q, id)));
+        CHECK_OK(sluice_query_prepare(q, &test_error));
+        cr_assert_eq(sluice_query_may_match(q, batch.batches[0]), id == 1000);
+        sluice_query_release(q);
+    }
+}
+
+Test(executor, the_first_mistake_in_a_query_sticks)
+{
+    sluice_query *q = new_query(), *other = new_query();
+    sluice_executor *executor;
+    sluice_query_select(q, NULL, sluice_not(q, sluice_column(q, "dya")));
+    sluice_query_aggregate(q, "sum", SLUICE_SUM, sluice_column(q, "note"));
+    CHECK_STATUS(sluice_query_prepare(q, &test_error), SLUICE_UNKNOWN_COLUMN);
+    cr_assert(strstr(test_error.message, "'dya'"));
+    CHECK_STATUS(sluice_executor_create(q, &executor, &test_error), SLUICE_INVALID);
+    sluice_query_release(q);
+
+    q = new_query();
+    sluice_query_select(q, NULL, sluice_column(other, "day"));
+    CHECK_STATUS(sluice_query_prepare(q, &test_error), SLUICE_INVALID);
+    sluice_query_release(q);
+    sluice_query_release(other);
+}
+
+typedef struct attempt {
+    sluice_batch *batch;
+    sluice_query *query;
+    sluice_executor *executors[2];
+    struct ArrowArray partial, result;
+} attempt;
+
+#define TRY(call)                             \
+    do {                                      \
+        const sluice_status status_ = (call); \
+        if (status_ != SLUICE_OK)             \
+            return status_;                   \
+    } while (0)
+
+/* Encodes, filters, and then projects, or groups by way of a partial aggregate. */
+static sluice_status run_through(attempt *a, bool groups)
+{
+    TRY(sluice_batch_encode(batch.schema, &table.arrow.array, &(int64_t){0}, &a->batch,
+                            &test_error));
+    TRY(sluice_query_create(batch.schema, &a->query, &test_error));
+    sluice_query *q = a->query;
+    filter_days(q);
+    if (groups) {
+        const sluice_expr id = sluice_column(q, "id");
+        sluice_query_group_by(q, NULL, sluice_column(q, "day"));
+        sluice_query_group_by(q, NULL, sluice_column(q, "site"));
+        sluice_query_aggregate(q, "a", SLUICE_AVG,
+                               sluice_binary(q, id, SLUICE_ADD, sluice_decimal(q, "0.5")));
+        sluice_query_aggregate(q, "b", SLUICE_MAX, sluice_column(q, "note"));
+        sluice_query_aggregate(q, "c", SLUICE_SUM, sluice_column(q, "price"));
+    }
+    TRY(sluice_query_prepare(q, &test_error));
+    TRY(sluice_executor_create(q, &a->executors[0], &test_error));
+    TRY(sluice_executor_add(a->executors[0], a->batch, &test_error));
+    if (groups) {
+        TRY(sluice_executor_finish_partial(a->executors[0], &test_error));
+        TRY(sluice_executor_next(a->executors[0], &a->partial, &test_error));
+        TRY(sluice_executor_create(q, &a->executors[1], &test_error));
+        TRY(sluice_executor_add_partial(a->executors[1], &a->partial, &test_error));
+        TRY(sluice_executor_finish(a->executors[1], &test_error));
+    }
+    TRY(sluice_executor_next(a->executors[groups], &a->result, &test_error));
+    cr_assert_eq(a->result.length, groups ? 3 : 3 * 37);
+    return SLUICE_OK;
+}
+
+static void sweep(bool groups)
+{
+    const size_t held = batch.allocator.bytes;
+    for (size_t n = 1;; n++) {
+        attempt a = {0};
+        test_allocator_fail(&batch.allocator, n);
+        const sluice_status status = run_through(&a, groups);
+        const bool failed = test_allocator_failed(&batch.allocator);
+        CHECK_STATUS(status, failed ? SLUICE_NO_MEMORY : SLUICE_OK);
+        sluice_query_release(a.query);
+        sluice_batch_release(a.batch);
+        sluice_executor_release(a.executors[0]);
+        sluice_executor_release(a.executors[1]);
+        if (a.partial.release)
+            a.partial.release(&a.partial);
+        if (a.result.release)
+            a.result.release(&a.result);
+        cr_assert_eq(batch.allocator.bytes, held, "failing allocation %zu leaks", n);
+        if (!failed)
+            return;
+    }
+}
+
+Test(executor, a_projection_survives_the_failure_of_any_allocation)
+{
+    sweep(false);
+}
+
+Test(executor, an_aggregation_survives_the_failure_of_any_allocation)
+{
+    sweep(true);
+}
