@@ -3,7 +3,7 @@ sluice_layer(columnar
     arrow/check.c
     arrow/export.c
     arrow/import.c
-    arrow/output.c
+    arrow/outbox.c
     arrow/types.c
     bits.c
     chunk.c
@@ -37,7 +37,7 @@ sluice_layer(columnar
     query/arithmetic.c
     query/compare.c
     query/condition.c
-    query/directory.c
+    query/grid.c
     query/evaluate.c
     query/exact_sum.c
     query/executor.c

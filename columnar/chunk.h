@@ -5,7 +5,7 @@
 #include "columnar/encoding/part.h"
 
 /* Appends a column's chunk to an empty buffer. */
-sluice_status sl_chunk_write(sl_writer *writer, sl_column *column, sl_stats *stats);
+sluice_status sl_chunk_write(sl_encoder *encoder, sl_column *column, sl_stats *stats);
 
 /* An open chunk, or a subtree of one. A dictionary or run-end type has no part of its own. */
 typedef struct sl_node {
@@ -15,9 +15,10 @@ typedef struct sl_node {
     struct sl_node *children;
 } sl_node;
 
-/* The nodes last as long as the reader's batch. A trusted chunk's size may be given as SIZE_MAX. */
-sluice_status sl_chunk_open(sl_reader *reader, const sl_type *type, const void *chunk, size_t size,
-                            sl_node **node);
+/* The nodes last as long as the decoder's batch. A trusted chunk's size may be given as SIZE_MAX.
+ */
+sluice_status sl_chunk_open(sl_decoder *decoder, const sl_type *type, const void *chunk,
+                            size_t size, sl_node **node);
 
 /* The part that holds the values, seen through dictionaries and run ends. */
 sl_part *sl_node_values(sl_node *node);

@@ -7,7 +7,8 @@ typedef struct row_set {
     size_t n;
 } row_set;
 
-static sluice_status decode_rows(sl_reader *reader, sl_node *node, row_set rows, sl_column *column);
+static sluice_status decode_rows(sl_decoder *decoder, sl_node *node, row_set rows,
+                                 sl_column *column);
 
 static size_t row_at(row_set rows, size_t i)
 {
@@ -80,27 +81,27 @@ sluice_status sl_column_add_tile(const sl_call *call, sl_column *column, const s
     return add_validity(call, column, tile, validity);
 }
 
-static sluice_status decode_tile(sl_reader *reader, sl_part *part, const sl_tile *tile,
+static sluice_status decode_tile(sl_decoder *decoder, sl_part *part, const sl_tile *tile,
                                  sl_column *column)
 {
     sl_slice slices[SL_VECTOR];
     uint8_t spare[SL_WORD];
     const void *values = slices;
-    sl_reader_next_tile(reader);
+    sl_decoder_next_tile(decoder);
     if (part->type->storage == SL_STORE_BYTES)
-        SL_TRY(sl_part_read(reader, part, tile, SL_LANE128, slices, &values));
+        SL_TRY(sl_part_read(decoder, part, tile, SL_LANE128, slices, &values));
     else if (part->type->storage != SL_STORE_NOTHING)
-        SL_TRY(sl_part_read(reader, part, tile, part->type->lane, sl_buffer_end(&column->values),
+        SL_TRY(sl_part_read(decoder, part, tile, part->type->lane, sl_buffer_end(&column->values),
                             &values));
-    return sl_column_add_tile(&reader->call, column, tile, values,
+    return sl_column_add_tile(&decoder->call, column, tile, values,
                               sl_validity_read(&part->validity, tile, spare));
 }
 
 /* Not inlined, since its frame is large and its caller recurses. */
-__attribute__((noinline)) static sluice_status decode_part(sl_reader *reader, sl_part *part,
+__attribute__((noinline)) static sluice_status decode_part(sl_decoder *decoder, sl_part *part,
                                                            row_set rows, sl_column *column)
 {
-    const sl_call *call = &reader->call;
+    const sl_call *call = &decoder->call;
     if (part->type->storage == SL_STORE_BYTES) {
         SL_TRY(sl_buffer_reserve(call, &column->offsets, (rows.n + 1) * sizeof(uint32_t)));
     } else if (part->type->storage != SL_STORE_NOTHING) {
@@ -114,27 +115,27 @@ __attribute__((noinline)) static sluice_status decode_part(sl_reader *reader, sl
         sl_tiler tiler;
         sl_tiler_start(&tiler, call->kernels, rows.selection, SL_DENSE_FROM);
         while (sl_tiler_next(&tiler, &tile))
-            SL_TRY(decode_tile(reader, part, &tile, column));
+            SL_TRY(decode_tile(decoder, part, &tile, column));
         return SLUICE_OK;
     }
     for (uint32_t i = 0; i < sl_vectors(rows.n); i++) {
         tile = sl_dense_tile(rows.n, i);
         if (rows.list)
             tile = sl_sparse_tile(rows.list + (size_t)i * SL_VECTOR, tile.n);
-        SL_TRY(decode_tile(reader, part, &tile, column));
+        SL_TRY(decode_tile(decoder, part, &tile, column));
     }
     return SLUICE_OK;
 }
 
-sluice_status sl_decode_shape(sl_reader *reader, sl_part *part, uint32_t **numbers)
+sluice_status sl_decode_shape(sl_decoder *decoder, sl_part *part, uint32_t **numbers)
 {
-    SL_NEW(*numbers, sl_pool_take(&reader->call, &reader->batch,
+    SL_NEW(*numbers, sl_pool_take(&decoder->call, &decoder->batch,
                                   ((size_t)part->rows + 1) * sizeof **numbers));
     for (uint32_t vector = 0; vector < sl_vectors(part->rows); vector++) {
         const sl_tile tile = sl_dense_tile(part->rows, vector);
         uint32_t *out = *numbers + (size_t)vector * SL_VECTOR;
         uint8_t spare[SL_WORD];
-        SL_TRY(sl_part_copy(reader, part, &tile, SL_LANE32, out));
+        SL_TRY(sl_part_copy(decoder, part, &tile, SL_LANE32, out));
         const uint8_t *validity = sl_validity_read(&part->validity, &tile, spare);
         for (size_t i = 0; validity && i < tile.n; i++)
             out[i] = sl_bit(validity, i) ? out[i] : 0;
@@ -142,53 +143,54 @@ sluice_status sl_decode_shape(sl_reader *reader, sl_part *part, uint32_t **numbe
     return SLUICE_OK;
 }
 
-static sluice_status new_list(sl_reader *reader, size_t n, uint32_t **list)
+static sluice_status new_list(sl_decoder *decoder, size_t n, uint32_t **list)
 {
-    SL_NEW(*list, sl_pool_take(&reader->call, &reader->batch, n * sizeof **list));
+    SL_NEW(*list, sl_pool_take(&decoder->call, &decoder->batch, n * sizeof **list));
     return SLUICE_OK;
 }
 
 /* Decodes the items of the given rows. Row r's begin at starts[r], or at r * width without those.
  */
-static sluice_status decode_items(sl_reader *reader, sl_node *node, row_set rows,
+static sluice_status decode_items(sl_decoder *decoder, sl_node *node, row_set rows,
                                   const uint32_t *starts, size_t count, sl_column *column)
 {
     sl_node *child = node->children;
     if (count == child->rows)
-        return decode_rows(reader, child, (row_set){.n = count}, column->children);
+        return decode_rows(decoder, child, (row_set){.n = count}, column->children);
     uint32_t *items;
-    SL_TRY(new_list(reader, count, &items));
+    SL_TRY(new_list(decoder, count, &items));
     for (size_t i = 0, at = 0; i < rows.n; i++) {
         const size_t row = row_at(rows, i), width = node->type->width;
         const size_t end = starts ? starts[row + 1] : (row + 1) * width;
         for (size_t item = starts ? starts[row] : row * width; item < end; item++)
             items[at++] = (uint32_t)item;
     }
-    return decode_rows(reader, child, (row_set){.list = items, .n = count}, column->children);
+    return decode_rows(decoder, child, (row_set){.list = items, .n = count}, column->children);
 }
 
-static sluice_status decode_lists(sl_reader *reader, sl_node *node, row_set rows, sl_column *column)
+static sluice_status decode_lists(sl_decoder *decoder, sl_node *node, row_set rows,
+                                  sl_column *column)
 {
     uint32_t *lengths, *starts, *offsets;
-    SL_TRY(sl_decode_shape(reader, &node->part, &lengths));
-    SL_TRY(new_list(reader, (size_t)node->rows + 1, &starts));
-    reader->call.kernels->text->offsets(lengths, node->rows, 0, starts);
-    SL_TRY(sl_column_extend_offsets(&reader->call, column, rows.n, &offsets));
+    SL_TRY(sl_decode_shape(decoder, &node->part, &lengths));
+    SL_TRY(new_list(decoder, (size_t)node->rows + 1, &starts));
+    decoder->call.kernels->text->offsets(lengths, node->rows, 0, starts);
+    SL_TRY(sl_column_extend_offsets(&decoder->call, column, rows.n, &offsets));
     for (size_t i = 0; i < rows.n; i++)
         offsets[i + 1] = offsets[i] + lengths[row_at(rows, i)];
-    return decode_items(reader, node, rows, starts, offsets[rows.n], column);
+    return decode_items(decoder, node, rows, starts, offsets[rows.n], column);
 }
 
-static sluice_status decode_variants(sl_reader *reader, sl_node *node, row_set rows,
+static sluice_status decode_variants(sl_decoder *decoder, sl_node *node, row_set rows,
                                      sl_column *column)
 {
     const sl_type *type = node->type;
     const uint32_t children = type->child_count - 1;
     uint32_t *ids, *lists[128], seen[128] = {0}, wanted[128] = {0};
-    SL_TRY(sl_decode_shape(reader, &node->children[children].part, &ids));
+    SL_TRY(sl_decode_shape(decoder, &node->children[children].part, &ids));
     for (uint32_t child = 0; child < children; child++)
-        SL_TRY(new_list(reader, SL_MIN(rows.n, node->children[child].rows), &lists[child]));
-    SL_TRY(sl_buffer_pad(&reader->call, &column->offsets, rows.n * sizeof(uint32_t)));
+        SL_TRY(new_list(decoder, SL_MIN(rows.n, node->children[child].rows), &lists[child]));
+    SL_TRY(sl_buffer_pad(&decoder->call, &column->offsets, rows.n * sizeof(uint32_t)));
 
     for (size_t row = 0, i = 0; i < rows.n; row++) {
         const uint8_t child = (uint8_t)type->child_of_id[ids[row]];
@@ -199,75 +201,76 @@ static sluice_status decode_variants(sl_reader *reader, sl_node *node, row_set r
         seen[child]++;
     }
     for (uint32_t child = 0; child < children; child++)
-        SL_TRY(decode_rows(reader, &node->children[child],
+        SL_TRY(decode_rows(decoder, &node->children[child],
                            (row_set){.list = lists[child], .n = wanted[child]},
                            &column->children[child]));
-    return decode_rows(reader, &node->children[children], rows, &column->children[children]);
+    return decode_rows(decoder, &node->children[children], rows, &column->children[children]);
 }
 
 /* Turns a selection into a list, or into nothing if it is every row. */
-static sluice_status list_rows(sl_reader *reader, row_set *rows)
+static sluice_status list_rows(sl_decoder *decoder, row_set *rows)
 {
     const sl_selection *selection = rows->selection;
     rows->selection = NULL;
     if (!selection || rows->n == selection->rows)
         return SLUICE_OK;
     uint32_t *list;
-    SL_TRY(new_list(reader, selection->rows, &list));
-    reader->call.kernels->bitmap->indices(selection->bits, selection->rows, 0, list);
+    SL_TRY(new_list(decoder, selection->rows, &list));
+    decoder->call.kernels->bitmap->indices(selection->bits, selection->rows, 0, list);
     rows->list = list;
     return SLUICE_OK;
 }
 
-static sluice_status decode_rows(sl_reader *reader, sl_node *node, row_set rows, sl_column *column)
+static sluice_status decode_rows(sl_decoder *decoder, sl_node *node, row_set rows,
+                                 sl_column *column)
 {
     const sl_type *type = node->type;
     if (sl_type_wrapped(type) >= 0) {
         const int wrapped = sl_type_wrapped(type);
         column->rows = rows.n;
         if (type->layout == SL_LAYOUT_DICTIONARY && type->child_count == 2)
-            SL_TRY(decode_rows(reader, &node->children[1], (row_set){.n = node->children[1].rows},
+            SL_TRY(decode_rows(decoder, &node->children[1], (row_set){.n = node->children[1].rows},
                                &column->children[1]));
-        return decode_rows(reader, &node->children[wrapped], rows, &column->children[wrapped]);
+        return decode_rows(decoder, &node->children[wrapped], rows, &column->children[wrapped]);
     }
 
-    SL_TRY(decode_part(reader, &node->part, rows, column));
+    SL_TRY(decode_part(decoder, &node->part, rows, column));
     if (type->layout == SL_LAYOUT_STRUCT || type->layout == SL_LAYOUT_SPARSE_UNION) {
         for (uint32_t i = 0; i < type->child_count; i++)
-            SL_TRY(decode_rows(reader, &node->children[i], rows, &column->children[i]));
+            SL_TRY(decode_rows(decoder, &node->children[i], rows, &column->children[i]));
     } else if (type->domain == SL_DOMAIN_NESTED) {
-        SL_TRY(list_rows(reader, &rows));
+        SL_TRY(list_rows(decoder, &rows));
         if (type->layout == SL_LAYOUT_DENSE_UNION)
-            return decode_variants(reader, node, rows, column);
+            return decode_variants(decoder, node, rows, column);
         if (type->layout == SL_LAYOUT_FIXED_LIST)
-            return decode_items(reader, node, rows, NULL, rows.n * type->width, column);
-        return decode_lists(reader, node, rows, column);
+            return decode_items(decoder, node, rows, NULL, rows.n * type->width, column);
+        return decode_lists(decoder, node, rows, column);
     }
     return SLUICE_OK;
 }
 
-sluice_status sl_decode(sl_reader *reader, sl_node *node, const sl_selection *selection,
+sluice_status sl_decode(sl_decoder *decoder, sl_node *node, const sl_selection *selection,
                         sl_column *column)
 {
-    const row_set rows = {selection, NULL, sl_selection_count(reader->call.kernels, selection)};
-    return decode_rows(reader, node, rows, column);
+    const row_set rows = {selection, NULL, sl_selection_count(decoder->call.kernels, selection)};
+    return decode_rows(decoder, node, rows, column);
 }
 
-sluice_status sl_decode_as_dictionary(sl_reader *reader, sl_node *node,
+sluice_status sl_decode_as_dictionary(sl_decoder *decoder, sl_node *node,
                                       const sl_selection *selection, bool keep_codes,
                                       sl_column *column)
 {
-    const sl_call *call = &reader->call;
+    const sl_call *call = &decoder->call;
     sl_part *part = sl_node_values(node);
     const row_set rows = {selection, NULL, sl_selection_count(call->kernels, selection)};
     sl_coding coding;
     column->rows = rows.n;
     if (!keep_codes || !sl_part_coding(part, &coding) || !coding.entries)
-        return decode_part(reader, part, rows, column->children);
+        return decode_part(decoder, part, rows, column->children);
 
     /* The wrapped child gets only the validity, which is all that exporting asks of it. */
     SL_TRY(sl_column_add_distinct(call, column));
-    SL_TRY(decode_part(reader, coding.entries, (row_set){.n = coding.count}, column->distinct));
+    SL_TRY(decode_part(decoder, coding.entries, (row_set){.n = coding.count}, column->distinct));
     sl_tiler tiler;
     sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
     for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {

@@ -5,12 +5,12 @@
 #include "columnar/chunk.h"
 
 /* Appends the selected rows, and the entries of any ordered dictionary, to an empty column. */
-sluice_status sl_decode(sl_reader *reader, sl_node *node, const sl_selection *selection,
+sluice_status sl_decode(sl_decoder *decoder, sl_node *node, const sl_selection *selection,
                         sl_column *column);
 
 /* The same for a flat node and a column of int32 dictionary type. With `keep_codes`, a
  * stored dictionary is handed over as it is, and the column is then fit only for export. */
-sluice_status sl_decode_as_dictionary(sl_reader *reader, sl_node *node,
+sluice_status sl_decode_as_dictionary(sl_decoder *decoder, sl_node *node,
                                       const sl_selection *selection, bool keep_codes,
                                       sl_column *column);
 
@@ -20,7 +20,7 @@ sluice_status sl_column_add_tile(const sl_call *call, sl_column *column, const s
                                  const void *values, const uint8_t *validity);
 
 /* The integers of every row of a list's or a union's own part, as uint32. A NULL list has length 0.
- * They last as long as the reader's batch. */
-sluice_status sl_decode_shape(sl_reader *reader, sl_part *part, uint32_t **numbers);
+ * They last as long as the decoder's batch. */
+sluice_status sl_decode_shape(sl_decoder *decoder, sl_part *part, uint32_t **numbers);
 
 #endif

@@ -162,10 +162,10 @@ sluice_status sl_stage_encode(const sl_call *call, sl_stage *stage, uint32_t col
                               sl_encoded *encoded)
 {
     sl_column *values = &stage->table.children[column];
-    sl_writer writer = {call, &stage->chunk, &stage->pool, 0};
+    sl_encoder encoder = {call, &stage->chunk, &stage->pool, 0};
     stage->chunk.size = 0;
     sl_pool_reset(call->context, &stage->pool);
-    SL_TRY(blame(call, values, sl_chunk_write(&writer, values, &encoded->stats)));
+    SL_TRY(blame(call, values, sl_chunk_write(&encoder, values, &encoded->stats)));
     encoded->bytes = stage->chunk.data;
     encoded->size = stage->chunk.size;
     encoded->raw_size = sl_column_size(values);

@@ -29,78 +29,78 @@ sluice_status sl_stats_validate(const sl_call *call, const sl_type *type, uint32
                    "statistics are impossible");
 }
 
-static sluice_status check_variants(sl_reader *reader, sl_node *node)
+static sluice_status check_variants(sl_decoder *decoder, sl_node *node)
 {
     const sl_type *type = node->type;
     sl_part *part = &node->children[type->child_count - 1].part;
     uint32_t *ids, counts[128] = {0};
-    SL_TRY(require(&reader->call, part->rows == node->rows && !part->validity.nulls,
+    SL_TRY(require(&decoder->call, part->rows == node->rows && !part->validity.nulls,
                    "type ids are missing"));
-    SL_TRY(sl_decode_shape(reader, part, &ids));
+    SL_TRY(sl_decode_shape(decoder, part, &ids));
     for (size_t row = 0; row < node->rows; row++) {
-        SL_TRY(require(&reader->call, ids[row] < 128 && type->child_of_id[ids[row]] >= 0,
+        SL_TRY(require(&decoder->call, ids[row] < 128 && type->child_of_id[ids[row]] >= 0,
                        "type ids are unknown"));
         counts[type->child_of_id[ids[row]]]++;
     }
     for (uint32_t i = 0; i + 1 < type->child_count; i++) {
         const uint32_t rows = type->layout == SL_LAYOUT_DENSE_UNION ? counts[i] : node->rows;
-        SL_TRY(require(&reader->call, node->children[i].rows == rows, "variants do not add up"));
+        SL_TRY(require(&decoder->call, node->children[i].rows == rows, "variants do not add up"));
     }
     return SLUICE_OK;
 }
 
 /* Whether each child has the rows that its parent implies. */
-static sluice_status check_children(sl_reader *reader, sl_node *node)
+static sluice_status check_children(sl_decoder *decoder, sl_node *node)
 {
     const sl_type *type = node->type;
     sl_i128 rows = node->rows;
     if (type->child_of_id)
-        return check_variants(reader, node);
+        return check_variants(decoder, node);
     if (type->layout == SL_LAYOUT_FIXED_LIST)
         rows *= type->width;
     if (sl_type_is_list(type)) {
         uint32_t *lengths;
-        SL_TRY(sl_decode_shape(reader, &node->part, &lengths));
-        rows = reader->call.kernels->reduce->sum(SL_U32, lengths, node->rows, NULL);
+        SL_TRY(sl_decode_shape(decoder, &node->part, &lengths));
+        rows = decoder->call.kernels->reduce->sum(SL_U32, lengths, node->rows, NULL);
     }
     for (uint32_t i = 0; i < type->child_count; i++)
-        SL_TRY(require(&reader->call, node->children[i].rows == rows, "children do not add up"));
+        SL_TRY(require(&decoder->call, node->children[i].rows == rows, "children do not add up"));
     return SLUICE_OK;
 }
 
 /* `stats` are those of the node's values, if it has any. */
-static sluice_status check_node(sl_reader *reader, sl_node *node, const sl_stats *stats)
+static sluice_status check_node(sl_decoder *decoder, sl_node *node, const sl_stats *stats)
 {
     const sl_type *type = node->type;
     const int wrapped = sl_type_wrapped(type);
     for (uint32_t i = 0; i < type->child_count; i++)
         if (sl_child_is_stored(type, i))
-            SL_TRY(check_node(reader, &node->children[i], (int)i == wrapped ? stats : NULL));
+            SL_TRY(check_node(decoder, &node->children[i], (int)i == wrapped ? stats : NULL));
     if (wrapped >= 0)
         return SLUICE_OK;
 
     const uint32_t nulls = node->part.validity.nulls;
     const bool has_bounds = stats && is_flat_integer(type);
-    SL_TRY(require(&reader->call,
+    SL_TRY(require(&decoder->call,
                    (!stats || stats->nulls == nulls) &&
                        (type->domain != SL_DOMAIN_NULL || nulls == node->rows) &&
-                       sl_part_is_valid(reader->call.kernels, &node->part,
+                       sl_part_is_valid(decoder->call.kernels, &node->part,
                                         has_bounds ? sl_stats_bounds(stats) : sl_type_bounds(type)),
                    "values are damaged"));
-    return check_children(reader, node);
+    return check_children(decoder, node);
 }
 
 sluice_status sl_chunk_validate(const sl_call *call, const sl_type *type, uint32_t rows,
                                 const sl_stats *stats, const void *chunk, size_t size)
 {
     SL_TRY(sl_stats_validate(call, type, rows, stats));
-    sl_reader reader = {.call = *call};
+    sl_decoder decoder = {.call = *call};
     sl_node *node;
-    sluice_status status = sl_chunk_open(&reader, type, chunk, size, &node);
+    sluice_status status = sl_chunk_open(&decoder, type, chunk, size, &node);
     if (status == SLUICE_OK)
         status = require(call, node->rows == rows, "rows are not those of its batch");
     if (status == SLUICE_OK)
-        status = check_node(&reader, node, stats);
-    sl_reader_free(&reader);
+        status = check_node(&decoder, node, stats);
+    sl_decoder_free(&decoder);
     return status;
 }

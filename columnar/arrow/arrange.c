@@ -1,6 +1,6 @@
 /* Rebuilding the dictionaries and runs that Arrow types ask for, and splitting output to fit them.
  */
-#include "columnar/arrow/output.h"
+#include "columnar/arrow/outbox.h"
 #include "columnar/key.h"
 #include "columnar/row.h"
 #include "columnar/table.h"
@@ -96,15 +96,15 @@ static bool numbers_fit(const sl_column *column)
     return largest <= most;
 }
 
-sluice_status sl_output_arrange(const sl_call *call, sl_column *column, bool *fits)
+sluice_status sl_outbox_arrange(const sl_call *call, sl_column *column, bool *fits)
 {
     if (sl_type_wrapped(column->type) >= 0) {
         if (!column->distinct)
             SL_TRY(find_distinct(call, column));
         *fits &= numbers_fit(column);
-        return sl_output_arrange(call, column->distinct, fits);
+        return sl_outbox_arrange(call, column->distinct, fits);
     }
     for (uint32_t i = 0; i < column->type->child_count; i++)
-        SL_TRY(sl_output_arrange(call, &column->children[i], fits));
+        SL_TRY(sl_outbox_arrange(call, &column->children[i], fits));
     return SLUICE_OK;
 }

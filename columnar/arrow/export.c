@@ -1,6 +1,6 @@
 /* Handing a column's memory over as an Arrow array, converting only where Arrow's form differs. */
 #include "columnar/arrow/input.h"
-#include "columnar/arrow/output.h"
+#include "columnar/arrow/outbox.h"
 
 enum { MOST_BUFFERS = 4 };
 
@@ -189,7 +189,7 @@ static sluice_status fill_runs(const sl_call *call, sl_column *column, struct Ar
     SL_TRY(start_array(call, type, runs, ends));
     ends->n_buffers = 1;
     SL_TRY(give_numbers(call, ends, &column->values, runs, type->width));
-    return sl_output_export(call, column->distinct, array->children[1]);
+    return sl_outbox_export(call, column->distinct, array->children[1]);
 }
 
 static sluice_status fill_array(const sl_call *call, sl_column *column, struct ArrowArray *array)
@@ -198,13 +198,13 @@ static sluice_status fill_array(const sl_call *call, sl_column *column, struct A
         return fill_runs(call, column, array);
     SL_TRY(give_buffers(call, array, column));
     if (array->dictionary)
-        return sl_output_export(call, column->distinct, array->dictionary);
+        return sl_outbox_export(call, column->distinct, array->dictionary);
     for (int64_t i = 0; i < array->n_children; i++)
-        SL_TRY(sl_output_export(call, &column->children[i], array->children[i]));
+        SL_TRY(sl_outbox_export(call, &column->children[i], array->children[i]));
     return SLUICE_OK;
 }
 
-sluice_status sl_output_export(const sl_call *call, sl_column *column, struct ArrowArray *array)
+sluice_status sl_outbox_export(const sl_call *call, sl_column *column, struct ArrowArray *array)
 {
     SL_TRY(start_array(call, column->type, column->rows, array));
     const sluice_status status = fill_array(call, column, array);

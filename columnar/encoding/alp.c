@@ -122,38 +122,38 @@ static uint32_t find_digits(const sl_source *source, head powers, int64_t *digit
     return exceptions;
 }
 
-static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+static sluice_status write(sl_encoder *encoder, const sl_source *source, size_t budget)
 {
     size_t estimate;
     head h = choose_powers(source, &estimate);
     if (estimate > budget)
         return SLUICE_OK;
 
-    const sl_kernels *kernels = writer->call->kernels;
+    const sl_kernels *kernels = encoder->call->kernels;
     const sl_lane lane = source->form.lane;
     const sl_form form = {SL_STORE_INTEGERS, SL_LANE64, false};
     int64_t *digits;
     uint32_t *rows;
-    SL_NEW(digits, sl_pool_take(writer->call, writer->pool, source->rows * sizeof *digits));
-    SL_NEW(rows, sl_pool_take(writer->call, writer->pool, source->rows * sizeof *rows));
+    SL_NEW(digits, sl_pool_take(encoder->call, encoder->pool, source->rows * sizeof *digits));
+    SL_NEW(rows, sl_pool_take(encoder->call, encoder->pool, source->rows * sizeof *rows));
     h.exceptions = find_digits(source, h, digits, rows);
 
-    SL_TRY(sl_write(writer, &h, sizeof h));
-    SL_TRY(sl_progression_write(writer, form, digits, source->rows,
+    SL_TRY(sl_write(encoder, &h, sizeof h));
+    SL_TRY(sl_progression_write(encoder, form, digits, source->rows,
                                 sl_bounds_of(kernels, form, digits, source->rows, NULL)));
-    SL_TRY(sl_write(writer, rows, h.exceptions * sizeof *rows));
+    SL_TRY(sl_write(encoder, rows, h.exceptions * sizeof *rows));
     kernels->select->take(lane, source->column->values.data, rows, h.exceptions, digits);
-    return sl_write(writer, digits, (size_t)h.exceptions << lane);
+    return sl_write(encoder, digits, (size_t)h.exceptions << lane);
 }
 
-static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+static sluice_status open(sl_decoder *decoder, sl_parser *parser, sl_part *part)
 {
-    (void)reader;
+    (void)decoder;
     body *b = part->body;
-    b->head = *(const head *)sl_cursor_take(cursor, sizeof b->head);
-    b->digits = sl_progression_open(cursor, part->rows);
-    b->rows = sl_cursor_take(cursor, b->head.exceptions * sizeof *b->rows);
-    b->values = sl_cursor_take(cursor, (size_t)b->head.exceptions << part->type->lane);
+    b->head = *(const head *)sl_parser_take(parser, sizeof b->head);
+    b->digits = sl_progression_open(parser, part->rows);
+    b->rows = sl_parser_take(parser, b->head.exceptions * sizeof *b->rows);
+    b->values = sl_parser_take(parser, (size_t)b->head.exceptions << part->type->lane);
     return SLUICE_OK;
 }
 
@@ -196,11 +196,11 @@ static void patch(const body *b, const sl_tile *tile, sl_lane lane, void *out)
     }
 }
 
-static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                           void *room, const void **values)
 {
     (void)values;
-    const sl_kernels *kernels = reader->call.kernels;
+    const sl_kernels *kernels = decoder->call.kernels;
     const body *b = part->body;
     const sl_bounds bounds = sl_progression_bounds(&b->digits);
     const sl_lane digit_lane = SL_MAX(sl_lane_for(bounds.low, bounds.high), SL_LANE32);
@@ -245,13 +245,13 @@ static void set_apart(const sl_kernels *kernels, const body *b, sl_selection *se
     sl_selection_combine(kernels, selection, SL_AND_NOT, apart);
 }
 
-static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                             sl_selection *selection)
 {
     const body *b = part->body;
     const sl_form form = sl_type_form(part->type);
     if (predicate->match != SL_MATCH_RANGE)
-        return sl_filter_by_reading(reader, part, form, predicate, selection);
+        return sl_filter_by_reading(decoder, part, form, predicate, selection);
 
     const sl_bounds keys = predicate->possible;
     const uint64_t first = codes_up_to(part, SL_MAX(keys.low, INT64_MIN) - 1);
@@ -259,8 +259,8 @@ static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate
     const sl_range codes = {{.u = first < end ? first : 1}, {.u = first < end ? end - 1 : 0}};
     sl_selection apart;
     if (b->head.exceptions)
-        set_apart(reader->call.kernels, b, selection, &apart);
-    sl_codes_filter(reader, &b->digits.codes, codes, predicate->invert, selection);
+        set_apart(decoder->call.kernels, b, selection, &apart);
+    sl_codes_filter(decoder, &b->digits.codes, codes, predicate->invert, selection);
 
     for (uint32_t i = 0; i < b->head.exceptions; i++) {
         const sl_i128 key = sl_key_at(form, b->values, i);
@@ -273,10 +273,10 @@ static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate
     return SLUICE_OK;
 }
 
-static sluice_status extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+static sluice_status extremes(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                               void *out)
 {
-    const sl_kernels *kernels = reader->call.kernels;
+    const sl_kernels *kernels = decoder->call.kernels;
     const body *b = part->body;
     sl_bounds keys = SL_NO_KEYS;
     sl_selection coded, apart;

@@ -41,10 +41,10 @@ static size_t choose_shape(const sl_vector *vector, const void *offsets, uint32_
     return best_size;
 }
 
-static sluice_status write_vector(sl_writer *writer, const uint64_t *codes, uint32_t rows,
+static sluice_status write_vector(sl_encoder *encoder, const uint64_t *codes, uint32_t rows,
                                   sl_vector_head *head)
 {
-    const sl_kernels *kernels = writer->call->kernels;
+    const sl_kernels *kernels = encoder->call->kernels;
     const sl_range bounds = kernels->reduce->min_max(SL_U64, codes, rows, NULL);
     head->base = bounds.low.u;
     head->span = bounds.high.u - bounds.low.u;
@@ -56,42 +56,42 @@ static sluice_status write_vector(sl_writer *writer, const uint64_t *codes, uint
     kernels->lanes->narrow(codes, rows, head->base, vector.lane, &offsets);
     memset((uint8_t *)&offsets + (rows << vector.lane), 0, (SL_VECTOR - rows) << vector.lane);
 
-    const size_t size = choose_shape(&vector, &offsets, writer->call->context->disabled, head);
-    const size_t start = writer->out->size;
-    SL_TRY(sl_write(writer, NULL, sl_round_up(size, VECTOR_ALIGNMENT)));
-    sl_shape_of(head->shape)->write(&vector, &offsets, writer->out->data + start);
-    writer->encodings |= sl_shape_flag(head->shape);
+    const size_t size = choose_shape(&vector, &offsets, encoder->call->context->disabled, head);
+    const size_t start = encoder->out->size;
+    SL_TRY(sl_write(encoder, NULL, sl_round_up(size, VECTOR_ALIGNMENT)));
+    sl_shape_of(head->shape)->write(&vector, &offsets, encoder->out->data + start);
+    encoder->encodings |= sl_shape_flag(head->shape);
     return SLUICE_OK;
 }
 
-sluice_status sl_codes_write(sl_writer *writer, uint32_t rows, sl_codes_fn *source,
+sluice_status sl_codes_write(sl_encoder *encoder, uint32_t rows, sl_codes_fn *source,
                              const void *state)
 {
-    sl_buffer *out = writer->out;
+    sl_buffer *out = encoder->out;
     const size_t start = out->size, heads = start + sizeof(uint64_t);
-    SL_TRY(sl_write(writer, NULL, sizeof(uint64_t) + sl_vectors(rows) * sizeof(sl_vector_head)));
-    SL_TRY(sl_write_padding(writer, VECTOR_ALIGNMENT));
+    SL_TRY(sl_write(encoder, NULL, sizeof(uint64_t) + sl_vectors(rows) * sizeof(sl_vector_head)));
+    SL_TRY(sl_write_padding(encoder, VECTOR_ALIGNMENT));
     const size_t data = out->size;
 
     for (uint32_t vector = 0; vector < sl_vectors(rows); vector++) {
         const uint32_t n = sl_vector_rows(rows, vector);
         sl_offsets codes;
-        source(writer->call->kernels, state, (size_t)vector * SL_VECTOR, n, codes.words);
+        source(encoder->call->kernels, state, (size_t)vector * SL_VECTOR, n, codes.words);
         sl_vector_head head = {.position = (uint32_t)(out->size - data)};
-        SL_TRY(write_vector(writer, codes.words, n, &head));
+        SL_TRY(write_vector(encoder, codes.words, n, &head));
         ((sl_vector_head *)(out->data + heads))[vector] = head;
     }
     *(uint64_t *)(out->data + start) = out->size - data;
     return SLUICE_OK;
 }
 
-sl_codes sl_codes_open(sl_cursor *cursor, uint32_t rows)
+sl_codes sl_codes_open(sl_parser *parser, uint32_t rows)
 {
-    const uint64_t size = *(const uint64_t *)sl_cursor_take(cursor, sizeof size);
+    const uint64_t size = *(const uint64_t *)sl_parser_take(parser, sizeof size);
     sl_codes codes = {.rows = rows, .size = SL_MIN(size, UINT32_MAX)};
-    codes.heads = sl_cursor_take(cursor, sl_vectors(rows) * sizeof(sl_vector_head));
-    sl_cursor_align(cursor, VECTOR_ALIGNMENT);
-    codes.data = sl_cursor_take(cursor, codes.size);
+    codes.heads = sl_parser_take(parser, sl_vectors(rows) * sizeof(sl_vector_head));
+    sl_parser_align(parser, VECTOR_ALIGNMENT);
+    codes.data = sl_parser_take(parser, codes.size);
     return codes;
 }
 

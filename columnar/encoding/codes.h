@@ -23,9 +23,9 @@ typedef void sl_codes_fn(const sl_kernels *kernels, const void *state, size_t fi
 /* An sl_codes_fn whose state is an array of uint32. */
 sl_codes_fn sl_codes_from_uint32;
 
-sluice_status sl_codes_write(sl_writer *writer, uint32_t rows, sl_codes_fn *source,
+sluice_status sl_codes_write(sl_encoder *encoder, uint32_t rows, sl_codes_fn *source,
                              const void *state);
-sl_codes sl_codes_open(sl_cursor *cursor, uint32_t rows);
+sl_codes sl_codes_open(sl_parser *parser, uint32_t rows);
 
 /* Whether the codes are well formed, and none is above `most`. */
 bool sl_codes_are_valid(const sl_kernels *kernels, const sl_codes *codes, uint64_t most);
@@ -45,11 +45,11 @@ void sl_codes_read(const sl_kernels *kernels, const sl_codes *codes, const sl_ti
                    sl_linear map, sl_lane lane, void *out);
 
 /* Keeps the rows whose code is in `range`, or outside it. It is empty if low > high. */
-void sl_codes_filter(sl_reader *reader, const sl_codes *codes, sl_range range, bool invert,
+void sl_codes_filter(sl_decoder *decoder, const sl_codes *codes, sl_range range, bool invert,
                      sl_selection *selection);
 
 /* Keeps the rows whose code is selected in `wanted`. */
-void sl_codes_filter_set(sl_reader *reader, const sl_codes *codes, const sl_selection *wanted,
+void sl_codes_filter_set(sl_decoder *decoder, const sl_codes *codes, const sl_selection *wanted,
                          sl_selection *selection);
 
 sl_u128 sl_codes_sum(const sl_kernels *kernels, const sl_codes *codes,

@@ -1,9 +1,9 @@
 /* Filters and aggregates on codes, which skip every vector that its bounds settle. */
 #include "columnar/encoding/vector.h"
 
-static bool may_prune(const sl_reader *reader, const sl_vector_head *head)
+static bool may_prune(const sl_decoder *decoder, const sl_vector_head *head)
 {
-    return head->span == 0 || !(reader->call.context->disabled & SLUICE_NO_PRUNING);
+    return head->span == 0 || !(decoder->call.context->disabled & SLUICE_NO_PRUNING);
 }
 
 sl_range sl_codes_bounds(const sl_codes *codes, size_t vector)
@@ -12,7 +12,7 @@ sl_range sl_codes_bounds(const sl_codes *codes, size_t vector)
     return (sl_range){{.u = head->base}, {.u = head->base + head->span}};
 }
 
-void sl_codes_filter(sl_reader *reader, const sl_codes *codes, sl_range range, bool invert,
+void sl_codes_filter(sl_decoder *decoder, const sl_codes *codes, sl_range range, bool invert,
                      sl_selection *selection)
 {
     const uint64_t low = range.low.u, high = range.high.u;
@@ -20,37 +20,37 @@ void sl_codes_filter(sl_reader *reader, const sl_codes *codes, sl_range range, b
         const sl_vector_head *head = &codes->heads[i];
         const uint64_t least = head->base, greatest = least + head->span;
         const bool none = low > high || high < least || low > greatest;
-        if (none || (low <= least && greatest <= high && may_prune(reader, head))) {
+        if (none || (low <= least && greatest <= high && may_prune(decoder, head))) {
             if (none != invert)
                 sl_selection_drop(selection, i);
             continue;
         }
-        const sl_vector vector = sl_codes_vector(reader->call.kernels, codes, i);
+        const sl_vector vector = sl_codes_vector(decoder->call.kernels, codes, i);
         const sl_range offsets = {{.u = SL_MAX(low, least) - least},
                                   {.u = SL_MIN(high, greatest) - least}};
-        reader->touched |= UINT64_C(1) << i;
+        decoder->touched |= UINT64_C(1) << i;
         if (!sl_shape_of(head->shape)
                  ->filter(&vector, offsets, invert, sl_selection_bits(selection, i)))
             selection->live &= ~(UINT64_C(1) << i);
     }
 }
 
-void sl_codes_filter_set(sl_reader *reader, const sl_codes *codes, const sl_selection *wanted,
+void sl_codes_filter_set(sl_decoder *decoder, const sl_codes *codes, const sl_selection *wanted,
                          sl_selection *selection)
 {
-    const sl_kernels *kernels = reader->call.kernels;
+    const sl_kernels *kernels = decoder->call.kernels;
     const sl_lane lane = wanted->rows <= 256 ? SL_LANE8 : SL_LANE32;
     SL_EACH_VECTOR (i, selection->live) {
         const sl_vector_head *head = &codes->heads[i];
         const size_t end = head->base + head->span + 1;
-        if (may_prune(reader, head) && sl_bits_find(wanted->bits, head->base, end, true) == end) {
+        if (may_prune(decoder, head) && sl_bits_find(wanted->bits, head->base, end, true) == end) {
             sl_selection_drop(selection, i);
             continue;
         }
         const sl_tile tile = sl_dense_tile(codes->rows, (uint32_t)i);
         uint32_t unpacked[SL_VECTOR];
         uint8_t bitmap[SL_WORD];
-        reader->touched |= UINT64_C(1) << i;
+        decoder->touched |= UINT64_C(1) << i;
         sl_codes_read(kernels, codes, &tile, SL_IDENTITY, lane, unpacked);
         kernels->compare->lookup(lane, unpacked, tile.n, wanted->bits, false, bitmap);
         sl_selection_keep(kernels, selection, i, bitmap);

@@ -16,7 +16,7 @@ static bool strings_are_equal(const sl_source *source, sl_slice first)
     return true;
 }
 
-static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+static sluice_status write(sl_encoder *encoder, const sl_source *source, size_t budget)
 {
     (void)budget;
     const sl_column *column = source->column;
@@ -37,22 +37,22 @@ static sluice_status write(sl_writer *writer, const sl_source *source, size_t bu
             return SLUICE_OK;
     }
     const uint64_t size = value.size;
-    SL_TRY(sl_write(writer, &size, sizeof size));
-    SL_TRY(sl_write(writer, value.data, value.size));
-    return sl_write(writer, NULL, is_string ? SL_OVERREAD : 0);
+    SL_TRY(sl_write(encoder, &size, sizeof size));
+    SL_TRY(sl_write(encoder, value.data, value.size));
+    return sl_write(encoder, NULL, is_string ? SL_OVERREAD : 0);
 }
 
-static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+static sluice_status open(sl_decoder *decoder, sl_parser *parser, sl_part *part)
 {
-    (void)reader;
+    (void)decoder;
     body *b = part->body;
-    const uint64_t size = *(const uint64_t *)sl_cursor_take(cursor, sizeof size);
+    const uint64_t size = *(const uint64_t *)sl_parser_take(parser, sizeof size);
     b->size = SL_MIN(size, UINT32_MAX);
-    b->bytes = sl_cursor_take(cursor, b->size);
+    b->bytes = sl_parser_take(parser, b->size);
     if (part->type->storage == SL_STORE_BYTES)
-        sl_cursor_take(cursor, SL_OVERREAD);
+        sl_parser_take(parser, SL_OVERREAD);
     else
-        cursor->failed |= b->size != (size_t)1 << part->type->lane;
+        parser->failed |= b->size != (size_t)1 << part->type->lane;
     return SLUICE_OK;
 }
 
@@ -80,22 +80,22 @@ static void repeat(const sl_part *part, sl_lane lane, size_t n, void *out)
         sl_values_repeat(&(sl_i128){integer_of(part)}, lane, n, out);
 }
 
-static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                           void *room, const void **values)
 {
-    (void)reader, (void)values;
+    (void)decoder, (void)values;
     repeat(part, lane, tile->n, room);
     return SLUICE_OK;
 }
 
-static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                             sl_selection *selection)
 {
     const sl_form form = sl_type_form(part->type);
     sl_i128 value;
     uint8_t passes;
     repeat(part, form.lane, 1, &value);
-    sl_predicate_apply(reader->call.kernels, predicate, form, &value, 1, &passes);
+    sl_predicate_apply(decoder->call.kernels, predicate, form, &value, 1, &passes);
     if (!passes)
         sl_selection_fill(selection, selection->rows, false);
     return SLUICE_OK;
@@ -106,10 +106,10 @@ static sl_i128 sum(const sl_kernels *kernels, const sl_part *part, const sl_sele
     return integer_of(part) * sl_selection_count(kernels, selection);
 }
 
-static sluice_status extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+static sluice_status extremes(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                               void *out)
 {
-    (void)reader, (void)selection;
+    (void)decoder, (void)selection;
     repeat(part, sl_value_lane(part->type), 2, out);
     return SLUICE_OK;
 }

@@ -5,7 +5,7 @@
 enum { SAMPLE = 2048 };
 
 typedef struct finder {
-    sl_writer *writer;
+    sl_encoder *encoder;
     const sl_source *source;
     sl_table table;
     bool by_words; /* numbers of up to 64 bits; wider ones go into the table as strings */
@@ -16,7 +16,7 @@ typedef struct finder {
 /* Adds up to SL_VECTOR values, which are numbers or `f->slices`. */
 static sluice_status add_values(finder *f, const void *values, size_t n, uint32_t *ids)
 {
-    const sl_call *call = f->writer->call;
+    const sl_call *call = f->encoder->call;
     const sl_form form = f->source->form;
     if (f->by_words) {
         uint64_t *words = (uint64_t *)f->slices;
@@ -54,10 +54,10 @@ static sluice_status estimate(finder *f, size_t *count)
 {
     const sl_source *source = f->source;
     const sl_column *column = source->column;
-    const sl_call *call = f->writer->call;
+    const sl_call *call = f->encoder->call;
     uint8_t *drawn, *values;
-    SL_NEW(drawn, sl_pool_alloc(call, f->writer->pool, sl_bitmap_size(source->rows)));
-    SL_NEW(values, sl_pool_take(call, f->writer->pool, SL_VECTOR * sizeof(sl_i128) + SL_OVERREAD));
+    SL_NEW(drawn, sl_pool_alloc(call, f->encoder->pool, sl_bitmap_size(source->rows)));
+    SL_NEW(values, sl_pool_take(call, f->encoder->pool, SL_VECTOR * sizeof(sl_i128) + SL_OVERREAD));
 
     uint64_t random = 1;
     size_t sampled = 0;
@@ -119,15 +119,15 @@ static bool entry_before(const void *state, uint32_t a, uint32_t b)
 /* Lists the entries in order, and turns the rows' ids into places in that list. */
 static sluice_status sort_entries(finder *f, sl_column *entries, uint32_t *ids)
 {
-    const sl_call *call = f->writer->call;
+    const sl_call *call = f->encoder->call;
     const uint32_t count = f->table.count;
     uint32_t *order, *place;
     sl_slice slice;
-    SL_NEW(f->keys, sl_pool_take(call, f->writer->pool, count * sizeof *f->keys));
-    SL_NEW(place, sl_pool_take(call, f->writer->pool, count * sizeof *place));
+    SL_NEW(f->keys, sl_pool_take(call, f->encoder->pool, count * sizeof *f->keys));
+    SL_NEW(place, sl_pool_take(call, f->encoder->pool, count * sizeof *place));
     for (uint32_t id = 0; id < count; id++)
         f->keys[id] = sl_key_at(f->source->form, entry_of(f, id, &slice), 0);
-    SL_TRY(sl_sort(call, f->writer->pool, count, entry_before, f, &order));
+    SL_TRY(sl_sort(call, f->encoder->pool, count, entry_before, f, &order));
 
     for (uint32_t i = 0; i < count; i++) {
         place[order[i]] = i;
@@ -140,10 +140,10 @@ static sluice_status sort_entries(finder *f, sl_column *entries, uint32_t *ids)
 
 static sluice_status find(finder *f, size_t budget, sl_column *entries, uint32_t **codes)
 {
-    const sl_call *call = f->writer->call;
+    const sl_call *call = f->encoder->call;
     const uint32_t rows = f->source->rows;
     SL_NEW(f->slices,
-           sl_pool_take(call, f->writer->pool, sl_vector_rows(rows, 0) * sizeof *f->slices));
+           sl_pool_take(call, f->encoder->pool, sl_vector_rows(rows, 0) * sizeof *f->slices));
     if (rows > 2 * SAMPLE) {
         size_t count;
         SL_TRY(estimate(f, &count));
@@ -153,7 +153,7 @@ static sluice_status find(finder *f, size_t budget, sl_column *entries, uint32_t
 
     uint32_t *ids;
     bool fits = true;
-    SL_NEW(ids, sl_pool_take(call, f->writer->pool, rows * sizeof *ids));
+    SL_NEW(ids, sl_pool_take(call, f->encoder->pool, rows * sizeof *ids));
     SL_TRY(number_rows(f, budget, ids, &fits));
     if (fits) {
         SL_TRY(sort_entries(f, entries, ids));
@@ -162,12 +162,12 @@ static sluice_status find(finder *f, size_t budget, sl_column *entries, uint32_t
     return SLUICE_OK;
 }
 
-sluice_status sl_find_distinct(sl_writer *writer, const sl_source *source, size_t budget,
+sluice_status sl_find_distinct(sl_encoder *encoder, const sl_source *source, size_t budget,
                                sl_column *entries, uint32_t **codes)
 {
-    finder f = {.writer = writer, .source = source, .by_words = source->form.lane <= SL_LANE64};
+    finder f = {.encoder = encoder, .source = source, .by_words = source->form.lane <= SL_LANE64};
     *codes = NULL;
     const sluice_status status = find(&f, budget, entries, codes);
-    sl_table_free(writer->call->context, &f.table);
+    sl_table_free(encoder->call->context, &f.table);
     return status;
 }

@@ -23,20 +23,20 @@ typedef struct sl_encoding {
 
     /* Appends its sections, or nothing if it does not suit the values. It may give up as soon as it
      * sees that they would pass `budget` bytes. */
-    sluice_status (*write)(sl_writer *writer, const sl_source *source, size_t budget);
+    sluice_status (*write)(sl_encoder *encoder, const sl_source *source, size_t budget);
 
-    /* These are as the sl_part functions of the same names. `open` sets `cursor->failed` for a
+    /* These are as the sl_part functions of the same names. `open` sets `parser->failed` for a
      * corrupt part. */
-    sluice_status (*open)(sl_reader *reader, sl_cursor *cursor, sl_part *part);
+    sluice_status (*open)(sl_decoder *decoder, sl_parser *parser, sl_part *part);
     bool (*is_valid)(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds);
-    sluice_status (*read)(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+    sluice_status (*read)(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                           void *room, const void **values);
-    sluice_status (*filter)(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+    sluice_status (*filter)(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                             sl_selection *selection);
 
     /* Short cuts, which may be NULL. */
     sl_i128 (*sum)(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection);
-    sluice_status (*extremes)(sl_reader *reader, sl_part *part, const sl_selection *selection,
+    sluice_status (*extremes)(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                               void *out);
     sl_coding (*coding)(const sl_part *part);
 } sl_encoding;
@@ -47,12 +47,12 @@ extern const sl_encoding sl_constant, sl_plain, sl_plain_text, sl_packed, sl_alp
     sl_symbols;
 
 /* Writes a dictionary's entries: a part that is not itself a dictionary. */
-sluice_status sl_part_write_entries(sl_writer *writer, sl_column *column);
-sluice_status sl_part_open_entries(sl_reader *reader, sl_cursor *cursor, const sl_type *type,
+sluice_status sl_part_write_entries(sl_encoder *encoder, sl_column *column);
+sluice_status sl_part_open_entries(sl_decoder *decoder, sl_parser *parser, const sl_type *type,
                                    sl_part *part);
 
 /* The filter of last resort, which decodes the selected rows into a form that holds them. */
-sluice_status sl_filter_by_reading(sl_reader *reader, sl_part *part, sl_form form,
+sluice_status sl_filter_by_reading(sl_decoder *decoder, sl_part *part, sl_form form,
                                    const sl_predicate *predicate, sl_selection *selection);
 
 /* Gives each row of a vector that is not in `mask` the value before it, or the first after it, or
@@ -64,11 +64,11 @@ typedef struct sl_zone {
     sl_stored_key min, max;
 } sl_zone;
 
-sluice_status sl_zones_write(sl_writer *writer, const sl_source *source);
-const sl_zone *sl_zones_open(sl_cursor *cursor, uint32_t rows);
+sluice_status sl_zones_write(sl_encoder *encoder, const sl_source *source);
+const sl_zone *sl_zones_open(sl_parser *parser, uint32_t rows);
 
 /* Filters by reading those vectors that the zones do not settle. */
-sluice_status sl_zones_filter(sl_reader *reader, sl_part *part, const sl_zone *zones,
+sluice_status sl_zones_filter(sl_decoder *decoder, sl_part *part, const sl_zone *zones,
                               const sl_predicate *predicate, sl_selection *selection);
 
 #endif

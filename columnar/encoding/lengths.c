@@ -9,11 +9,12 @@ static void make_lengths(const sl_kernels *kernels, const void *state, size_t fi
         out[i] = offsets[i + 1] - offsets[i];
 }
 
-sluice_status sl_lengths_write(sl_writer *writer, const sl_column *column)
+sluice_status sl_lengths_write(sl_encoder *encoder, const sl_column *column)
 {
-    const uint32_t flags = writer->encodings;
-    SL_TRY(sl_codes_write(writer, (uint32_t)column->rows, make_lengths, sl_column_offsets(column)));
-    writer->encodings = flags;
+    const uint32_t flags = encoder->encodings;
+    SL_TRY(
+        sl_codes_write(encoder, (uint32_t)column->rows, make_lengths, sl_column_offsets(column)));
+    encoder->encodings = flags;
     return SLUICE_OK;
 }
 

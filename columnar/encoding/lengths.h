@@ -5,7 +5,7 @@
 #include "columnar/column.h"
 #include "columnar/encoding/codes.h"
 
-sluice_status sl_lengths_write(sl_writer *writer, const sl_column *column);
+sluice_status sl_lengths_write(sl_encoder *encoder, const sl_column *column);
 
 /* Where each string of a vector starts, counted from the first, and where the last ends. */
 void sl_lengths_read(const sl_kernels *kernels, const sl_codes *lengths, uint32_t vector,

@@ -1,7 +1,7 @@
 /* Marks: some of the rows of one vector, such as its NULLs or the starts of its runs.
  *
  * A few marks are stored as uint16 rows, all but a few as the rows that are not marked, and
- * anything between as a bitmap. The reader knows the count, and so the form.
+ * anything between as a bitmap. The decoder knows the count, and so the form.
  */
 #ifndef SL_MARKS_H
 #define SL_MARKS_H

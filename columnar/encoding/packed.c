@@ -2,19 +2,19 @@
 #include "columnar/encoding/encoding.h"
 #include "columnar/encoding/progression.h"
 
-static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+static sluice_status write(sl_encoder *encoder, const sl_source *source, size_t budget)
 {
     (void)budget;
     if (sl_bounds_span(source->bounds) > UINT64_MAX)
         return SLUICE_OK;
-    return sl_progression_write(writer, source->form, source->column->values.data, source->rows,
+    return sl_progression_write(encoder, source->form, source->column->values.data, source->rows,
                                 source->bounds);
 }
 
-static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+static sluice_status open(sl_decoder *decoder, sl_parser *parser, sl_part *part)
 {
-    (void)reader;
-    *(sl_progression *)part->body = sl_progression_open(cursor, part->rows);
+    (void)decoder;
+    *(sl_progression *)part->body = sl_progression_open(parser, part->rows);
     return SLUICE_OK;
 }
 
@@ -23,11 +23,11 @@ static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds b
     return sl_progression_is_valid(kernels, part->body, bounds);
 }
 
-static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                           void *room, const void **values)
 {
     (void)values;
-    sl_progression_read(reader->call.kernels, part->body, tile, lane, room);
+    sl_progression_read(decoder->call.kernels, part->body, tile, lane, room);
     return SLUICE_OK;
 }
 
@@ -42,16 +42,17 @@ static sl_range codes_within(const sl_progression *progression, sl_bounds keys)
     return (sl_range){{.u = low / step + (low % step != 0)}, {.u = high / step}};
 }
 
-static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                             sl_selection *selection)
 {
     const sl_progression *progression = part->body;
     if (predicate->match == SL_MATCH_RANGE) {
-        sl_codes_filter(reader, &progression->codes, codes_within(progression, predicate->possible),
-                        predicate->invert, selection);
+        sl_codes_filter(decoder, &progression->codes,
+                        codes_within(progression, predicate->possible), predicate->invert,
+                        selection);
         return SLUICE_OK;
     }
-    const bool may_prune = !(reader->call.context->disabled & SLUICE_NO_PRUNING);
+    const bool may_prune = !(decoder->call.context->disabled & SLUICE_NO_PRUNING);
     SL_EACH_VECTOR (vector, may_prune ? selection->live : 0) {
         const sl_range codes = sl_codes_bounds(&progression->codes, vector);
         const sl_bounds bounds = {sl_progression_at(progression, codes.low.u),
@@ -61,7 +62,7 @@ static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate
     }
     const sl_bounds bounds = sl_progression_bounds(progression);
     const sl_form narrowest = {SL_STORE_INTEGERS, sl_lane_for(bounds.low, bounds.high), false};
-    return sl_filter_by_reading(reader, part, narrowest, predicate, selection);
+    return sl_filter_by_reading(decoder, part, narrowest, predicate, selection);
 }
 
 static sl_i128 sum(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection)
@@ -71,11 +72,11 @@ static sl_i128 sum(const sl_kernels *kernels, const sl_part *part, const sl_sele
            (sl_i128)(sl_codes_sum(kernels, &progression->codes, selection) * progression->step);
 }
 
-static sluice_status extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+static sluice_status extremes(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                               void *out)
 {
     const sl_progression *progression = part->body;
-    const sl_range codes = sl_codes_extremes(reader->call.kernels, &progression->codes, selection);
+    const sl_range codes = sl_codes_extremes(decoder->call.kernels, &progression->codes, selection);
     sl_integer_put(out, part->type->lane, 0, sl_progression_at(progression, codes.low.u));
     sl_integer_put(out, part->type->lane, 1, sl_progression_at(progression, codes.high.u));
     return SLUICE_OK;

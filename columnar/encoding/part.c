@@ -33,7 +33,7 @@ void sl_fill_gaps(void *values, sl_lane lane, size_t n, const uint8_t *mask, con
 }
 
 /* Fills the gaps under NULLs, and finds the bounds. */
-static sluice_status survey(sl_writer *writer, sl_column *column, sl_source *source)
+static sluice_status survey(sl_encoder *encoder, sl_column *column, sl_source *source)
 {
     *source = (sl_source){column, sl_type_form(column->type), (uint32_t)column->rows, {0, 0}, NULL};
     if (source->form.storage == SL_STORE_NOTHING || column->nulls == column->rows)
@@ -41,8 +41,8 @@ static sluice_status survey(sl_writer *writer, sl_column *column, sl_source *sou
     sl_bounds *zones;
     sl_slice *slices;
     SL_NEW(zones,
-           sl_pool_take(writer->call, writer->pool, sl_vectors(source->rows) * sizeof *zones));
-    SL_NEW(slices, sl_pool_take(writer->call, writer->pool,
+           sl_pool_take(encoder->call, encoder->pool, sl_vectors(source->rows) * sizeof *zones));
+    SL_NEW(slices, sl_pool_take(encoder->call, encoder->pool,
                                 sl_vector_rows(source->rows, 0) * sizeof *slices));
     source->zones = zones;
     source->bounds = SL_NO_KEYS;
@@ -55,7 +55,7 @@ static sluice_status survey(sl_writer *writer, sl_column *column, sl_source *sou
         const uint32_t n = sl_vector_rows(source->rows, vector);
         void *values = (void *)sl_column_read(column, (size_t)vector * SL_VECTOR, n, slices);
         sl_fill_gaps(values, source->form.lane, n, sl_column_mask(column, vector), fallback);
-        zones[vector] = sl_bounds_of(writer->call->kernels, source->form, values, n, NULL);
+        zones[vector] = sl_bounds_of(encoder->call->kernels, source->form, values, n, NULL);
         source->bounds = sl_bounds_join(source->bounds, zones[vector]);
     }
     return SLUICE_OK;
@@ -70,101 +70,102 @@ static size_t plain_size(const sl_source *source)
 
 /* Each encoding writes after the best so far, at the same alignment, and replaces it if it wins.
  * The plain ones are tried only if there is no winner. */
-static sluice_status write_best(sl_writer *writer, const sl_source *source, bool is_entries,
+static sluice_status write_best(sl_encoder *encoder, const sl_source *source, bool is_entries,
                                 uint32_t *chosen)
 {
-    sl_buffer *out = writer->out;
+    sl_buffer *out = encoder->out;
     const size_t start = out->size;
-    const uint32_t flags_before = writer->encodings;
+    const uint32_t flags_before = encoder->encodings;
     uint32_t flags = 0;
     size_t best = 0;
     for (uint32_t id = 0; id < SL_COUNT(encodings); id++) {
         const sl_encoding *encoding = encodings[id];
         const bool is_last_resort = encoding->toll == 0;
         if (!(encoding->storages >> source->form.storage & 1) || (is_last_resort && best) ||
-            (encoding->disabled_by & writer->call->context->disabled) ||
+            (encoding->disabled_by & encoder->call->context->disabled) ||
             (is_entries && encoding == &sl_dictionary))
             continue;
 
         const size_t budget = (best ? best : plain_size(source)) * encoding->toll / 100;
         const size_t at = start + sl_round_up(best, SL_ALIGNMENT);
-        SL_TRY(sl_buffer_pad(writer->call, out, at));
-        writer->encodings = UINT32_C(1) << id;
-        SL_TRY(encoding->write(writer, source, budget));
+        SL_TRY(sl_buffer_pad(encoder->call, out, at));
+        encoder->encodings = UINT32_C(1) << id;
+        SL_TRY(encoding->write(encoder, source, budget));
         const size_t size = out->size - at;
         if (size && (size <= budget || is_last_resort || encoding == &sl_constant)) {
             if (at != start)
                 memmove(out->data + start, out->data + at, size);
             best = size;
-            flags = writer->encodings;
+            flags = encoder->encodings;
             *chosen = id;
         }
         out->size = start + best;
         if (best && encoding == &sl_constant)
             break;
     }
-    writer->encodings = flags_before | flags;
+    encoder->encodings = flags_before | flags;
     return SLUICE_OK;
 }
 
-static sluice_status write_part(sl_writer *writer, sl_column *column, bool is_entries,
+static sluice_status write_part(sl_encoder *encoder, sl_column *column, bool is_entries,
                                 sl_bounds *bounds)
 {
     sl_source source;
-    SL_TRY(survey(writer, column, &source));
+    SL_TRY(survey(encoder, column, &source));
     *bounds = source.bounds;
 
-    const size_t start = writer->out->size;
+    const size_t start = encoder->out->size;
     part_head head = {source.rows, (uint32_t)column->nulls, 0, 0};
-    SL_TRY(sl_write(writer, NULL, sizeof head));
-    SL_TRY(sl_validity_write(writer, column));
-    SL_TRY(write_best(writer, &source, is_entries, &head.encoding));
-    memcpy(writer->out->data + start, &head, sizeof head);
+    SL_TRY(sl_write(encoder, NULL, sizeof head));
+    SL_TRY(sl_validity_write(encoder, column));
+    SL_TRY(write_best(encoder, &source, is_entries, &head.encoding));
+    memcpy(encoder->out->data + start, &head, sizeof head);
     return SLUICE_OK;
 }
 
-sluice_status sl_part_write(sl_writer *writer, sl_column *column, sl_bounds *bounds)
+sluice_status sl_part_write(sl_encoder *encoder, sl_column *column, sl_bounds *bounds)
 {
-    return write_part(writer, column, false, bounds);
+    return write_part(encoder, column, false, bounds);
 }
 
-sluice_status sl_part_write_entries(sl_writer *writer, sl_column *column)
+sluice_status sl_part_write_entries(sl_encoder *encoder, sl_column *column)
 {
     sl_bounds bounds;
-    const uint32_t flags = writer->encodings;
-    SL_TRY(write_part(writer, column, true, &bounds));
-    writer->encodings = flags;
+    const uint32_t flags = encoder->encodings;
+    SL_TRY(write_part(encoder, column, true, &bounds));
+    encoder->encodings = flags;
     return SLUICE_OK;
 }
 
-static sluice_status open_part(sl_reader *reader, sl_cursor *cursor, const sl_type *type,
+static sluice_status open_part(sl_decoder *decoder, sl_parser *parser, const sl_type *type,
                                bool is_entries, sl_part *part)
 {
-    const part_head *head = sl_cursor_take(cursor, sizeof *head);
+    const part_head *head = sl_parser_take(parser, sizeof *head);
     const sl_encoding *encoding = encodings[head->encoding % SL_COUNT(encodings)];
-    cursor->failed |=
+    parser->failed |=
         head->encoding >= SL_COUNT(encodings) || head->rows > SLUICE_MAX_VALUE_BYTES ||
         !(encoding->storages >> type->storage & 1) || (is_entries && encoding == &sl_dictionary);
-    *part = (sl_part){encoding, type, head->rows, sl_validity_open(cursor, head->rows, head->nulls),
+    *part = (sl_part){encoding, type, head->rows, sl_validity_open(parser, head->rows, head->nulls),
                       NULL};
-    if (!cursor->failed) {
-        SL_NEW(part->body, sl_pool_alloc(&reader->call, &reader->batch, encoding->body_size));
-        SL_TRY(encoding->open(reader, cursor, part));
+    if (!parser->failed) {
+        SL_NEW(part->body, sl_pool_alloc(&decoder->call, &decoder->batch, encoding->body_size));
+        SL_TRY(encoding->open(decoder, parser, part));
     }
-    if (cursor->failed)
-        return SL_FAIL(&reader->call, SLUICE_CORRUPT, "a chunk's sections do not add up");
+    if (parser->failed)
+        return SL_FAIL(&decoder->call, SLUICE_CORRUPT, "a chunk's sections do not add up");
     return SLUICE_OK;
 }
 
-sluice_status sl_part_open(sl_reader *reader, sl_cursor *cursor, const sl_type *type, sl_part *part)
+sluice_status sl_part_open(sl_decoder *decoder, sl_parser *parser, const sl_type *type,
+                           sl_part *part)
 {
-    return open_part(reader, cursor, type, false, part);
+    return open_part(decoder, parser, type, false, part);
 }
 
-sluice_status sl_part_open_entries(sl_reader *reader, sl_cursor *cursor, const sl_type *type,
+sluice_status sl_part_open_entries(sl_decoder *decoder, sl_parser *parser, const sl_type *type,
                                    sl_part *part)
 {
-    return open_part(reader, cursor, type, true, part);
+    return open_part(decoder, parser, type, true, part);
 }
 
 bool sl_part_is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds)
@@ -173,42 +174,42 @@ bool sl_part_is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds 
            part->encoding->is_valid(kernels, part, bounds);
 }
 
-sluice_status sl_part_read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+sluice_status sl_part_read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                            void *room, const void **values)
 {
     *values = room;
-    return part->encoding->read(reader, part, tile, lane, room, values);
+    return part->encoding->read(decoder, part, tile, lane, room, values);
 }
 
-sluice_status sl_part_copy(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+sluice_status sl_part_copy(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                            void *out)
 {
     const void *values;
-    SL_TRY(sl_part_read(reader, part, tile, lane, out, &values));
+    SL_TRY(sl_part_read(decoder, part, tile, lane, out, &values));
     if (values != out)
         memcpy(out, values, (size_t)tile->n << lane);
     return SLUICE_OK;
 }
 
-sluice_status sl_part_filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+sluice_status sl_part_filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                              sl_selection *selection)
 {
-    return part->encoding->filter(reader, part, predicate, selection);
+    return part->encoding->filter(decoder, part, predicate, selection);
 }
 
-sluice_status sl_filter_by_reading(sl_reader *reader, sl_part *part, sl_form form,
+sluice_status sl_filter_by_reading(sl_decoder *decoder, sl_part *part, sl_form form,
                                    const sl_predicate *predicate, sl_selection *selection)
 {
-    const sl_kernels *kernels = reader->call.kernels;
+    const sl_kernels *kernels = decoder->call.kernels;
     sl_tiler tiler;
-    reader->touched |= selection->live;
+    decoder->touched |= selection->live;
     sl_tiler_start(&tiler, kernels, selection, SL_DENSE_FROM);
     for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
         sl_i128 room[SL_VECTOR];
         uint8_t bitmap[SL_WORD];
         const void *values;
-        sl_reader_next_tile(reader);
-        SL_TRY(sl_part_read(reader, part, &tile, form.lane, room, &values));
+        sl_decoder_next_tile(decoder);
+        SL_TRY(sl_part_read(decoder, part, &tile, form.lane, room, &values));
         sl_predicate_apply(kernels, predicate, form, values, tile.n, bitmap);
         sl_selection_keep_tile(kernels, selection, &tile, bitmap);
     }
@@ -228,10 +229,10 @@ bool sl_part_has_extremes(const sl_part *part)
     return part->encoding->extremes != NULL;
 }
 
-sluice_status sl_part_extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+sluice_status sl_part_extremes(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                                void *out)
 {
-    return part->encoding->extremes(reader, part, selection, out);
+    return part->encoding->extremes(decoder, part, selection, out);
 }
 
 bool sl_part_coding(const sl_part *part, sl_coding *coding)

@@ -29,10 +29,10 @@ typedef struct sl_coding {
 } sl_coding;
 
 /* Chooses an encoding and appends the part. It overwrites what lies under the column's NULLs. */
-sluice_status sl_part_write(sl_writer *writer, sl_column *column, sl_bounds *bounds);
+sluice_status sl_part_write(sl_encoder *encoder, sl_column *column, sl_bounds *bounds);
 
 /* Finds the next part's sections, in constant time, or fails with SLUICE_CORRUPT. */
-sluice_status sl_part_open(sl_reader *reader, sl_cursor *cursor, const sl_type *type,
+sluice_status sl_part_open(sl_decoder *decoder, sl_parser *parser, const sl_type *type,
                            sl_part *part);
 
 /* Whether an open part is safe to use, and its integers lie within `bounds`. */
@@ -40,16 +40,16 @@ bool sl_part_is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds 
 
 /* Gives a value for each row of the tile. Integers come in `lane`, which holds them all, and other
  * values in their own. `*values` is `room`, which fits the tile, or lies in the chunk. A slice
- * lasts until the reader's next tile. */
-sluice_status sl_part_read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+ * lasts until the decoder's next tile. */
+sluice_status sl_part_read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                            void *room, const void **values);
 
 /* The same, always into `out`. */
-sluice_status sl_part_copy(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+sluice_status sl_part_copy(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                            void *out);
 
 /* Keeps the rows that pass. */
-sluice_status sl_part_filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+sluice_status sl_part_filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                              sl_selection *selection);
 
 /* The sum of the selected integers, each of which fits 64 bits. False if the encoding has no
@@ -58,7 +58,7 @@ bool sl_part_sum(const sl_kernels *kernels, const sl_part *part, const sl_select
                  sl_i128 *sum);
 
 /* Writes the least and the greatest of at least one selected row, in the type's lane. */
-sluice_status sl_part_extremes(sl_reader *reader, sl_part *part, const sl_selection *selection,
+sluice_status sl_part_extremes(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                                void *out);
 
 /* Whether sl_part_extremes may be called. */

@@ -6,19 +6,19 @@ typedef struct body {
     const uint8_t *values;
 } body;
 
-static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+static sluice_status write(sl_encoder *encoder, const sl_source *source, size_t budget)
 {
     (void)budget;
-    SL_TRY(sl_zones_write(writer, source));
-    return sl_write(writer, source->column->values.data, source->column->values.size);
+    SL_TRY(sl_zones_write(encoder, source));
+    return sl_write(encoder, source->column->values.data, source->column->values.size);
 }
 
-static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+static sluice_status open(sl_decoder *decoder, sl_parser *parser, sl_part *part)
 {
-    (void)reader;
+    (void)decoder;
     body *b = part->body;
-    b->zones = sl_zones_open(cursor, part->rows);
-    b->values = sl_cursor_take(cursor, (size_t)part->rows << part->type->lane);
+    b->zones = sl_zones_open(parser, part->rows);
+    b->values = sl_parser_take(parser, (size_t)part->rows << part->type->lane);
     return SLUICE_OK;
 }
 
@@ -30,10 +30,10 @@ static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds b
            sl_bounds_hold(bounds, sl_bounds_of(kernels, form, b->values, part->rows, NULL));
 }
 
-static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                           void *room, const void **values)
 {
-    const sl_kernels *kernels = reader->call.kernels;
+    const sl_kernels *kernels = decoder->call.kernels;
     const body *b = part->body;
     const sl_lane stored = part->type->lane;
     sl_i128 taken[SL_VECTOR];
@@ -50,11 +50,11 @@ static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile,
     return SLUICE_OK;
 }
 
-static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                             sl_selection *selection)
 {
     const body *b = part->body;
-    return sl_zones_filter(reader, part, b->zones, predicate, selection);
+    return sl_zones_filter(decoder, part, b->zones, predicate, selection);
 }
 
 const sl_encoding sl_plain = {

@@ -9,32 +9,32 @@ typedef struct body {
     const uint8_t *text;
 } body;
 
-static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+static sluice_status write(sl_encoder *encoder, const sl_source *source, size_t budget)
 {
     (void)budget;
     const sl_column *column = source->column;
-    SL_TRY(sl_zones_write(writer, source));
-    SL_TRY(sl_lengths_write(writer, column));
+    SL_TRY(sl_zones_write(encoder, source));
+    SL_TRY(sl_lengths_write(encoder, column));
     for (size_t vector = 0; vector <= sl_vectors(column->rows); vector++) {
         const uint32_t *start =
             sl_column_offsets(column) + SL_MIN(vector * SL_VECTOR, column->rows);
-        SL_TRY(sl_buffer_append(writer->call, writer->out, start, sizeof *start));
+        SL_TRY(sl_buffer_append(encoder->call, encoder->out, start, sizeof *start));
     }
-    SL_TRY(sl_write_padding(writer, 8));
-    SL_TRY(sl_write(writer, column->values.data, column->values.size));
-    return sl_write(writer, NULL, SL_OVERREAD);
+    SL_TRY(sl_write_padding(encoder, 8));
+    SL_TRY(sl_write(encoder, column->values.data, column->values.size));
+    return sl_write(encoder, NULL, SL_OVERREAD);
 }
 
-static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+static sluice_status open(sl_decoder *decoder, sl_parser *parser, sl_part *part)
 {
-    (void)reader;
+    (void)decoder;
     body *b = part->body;
     const uint32_t vectors = sl_vectors(part->rows);
-    b->zones = sl_zones_open(cursor, part->rows);
-    b->lengths = sl_codes_open(cursor, part->rows);
-    b->starts = sl_cursor_take(cursor, (vectors + 1) * sizeof *b->starts);
-    if (!cursor->failed)
-        b->text = sl_cursor_take(cursor, (size_t)b->starts[vectors] + SL_OVERREAD);
+    b->zones = sl_zones_open(parser, part->rows);
+    b->lengths = sl_codes_open(parser, part->rows);
+    b->starts = sl_parser_take(parser, (vectors + 1) * sizeof *b->starts);
+    if (!parser->failed)
+        b->text = sl_parser_take(parser, (size_t)b->starts[vectors] + SL_OVERREAD);
     return SLUICE_OK;
 }
 
@@ -54,7 +54,7 @@ static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds b
     return true;
 }
 
-static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                           void *room, const void **values)
 {
     (void)lane, (void)values;
@@ -64,7 +64,7 @@ static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile,
     for (uint32_t i = 0; i < tile->n;) {
         const uint32_t vector = sl_tile_row(tile, i) / SL_VECTOR;
         const uint8_t *text = b->text + b->starts[vector];
-        sl_lengths_read(reader->call.kernels, &b->lengths, vector, offsets);
+        sl_lengths_read(decoder->call.kernels, &b->lengths, vector, offsets);
         if (!tile->rows) {
             sl_slices_at(text, offsets, tile->n, out);
             break;
@@ -75,11 +75,11 @@ static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile,
     return SLUICE_OK;
 }
 
-static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                             sl_selection *selection)
 {
     const body *b = part->body;
-    return sl_zones_filter(reader, part, b->zones, predicate, selection);
+    return sl_zones_filter(decoder, part, b->zones, predicate, selection);
 }
 
 const sl_encoding sl_plain_text = {

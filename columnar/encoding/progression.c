@@ -81,21 +81,21 @@ static divisor find_step(const sl_kernels *kernels, const integers *in, uint32_t
     return step;
 }
 
-sluice_status sl_progression_write(sl_writer *writer, sl_form form, const void *values,
+sluice_status sl_progression_write(sl_encoder *encoder, sl_form form, const void *values,
                                    uint32_t rows, sl_bounds bounds)
 {
     const uint64_t span = (uint64_t)sl_bounds_span(bounds);
     integers in = {form, values, (uint64_t)bounds.low, divisor_of(1)};
-    in.step = find_step(writer->call->kernels, &in, rows, span);
+    in.step = find_step(encoder->call->kernels, &in, rows, span);
     const head h = {sl_key_store(bounds.low), in.step.step, span / in.step.step};
-    SL_TRY(sl_write(writer, &h, sizeof h));
-    return sl_codes_write(writer, rows, make_codes, &in);
+    SL_TRY(sl_write(encoder, &h, sizeof h));
+    return sl_codes_write(encoder, rows, make_codes, &in);
 }
 
-sl_progression sl_progression_open(sl_cursor *cursor, uint32_t rows)
+sl_progression sl_progression_open(sl_parser *parser, uint32_t rows)
 {
-    const head *h = sl_cursor_take(cursor, sizeof *h);
-    return (sl_progression){sl_key_load(h->base), h->step, h->last, sl_codes_open(cursor, rows)};
+    const head *h = sl_parser_take(parser, sizeof *h);
+    return (sl_progression){sl_key_load(h->base), h->step, h->last, sl_codes_open(parser, rows)};
 }
 
 bool sl_progression_is_valid(const sl_kernels *kernels, const sl_progression *progression,

@@ -13,9 +13,9 @@ typedef struct sl_progression {
 } sl_progression;
 
 /* `bounds` are those of the values, and span less than 2^64. */
-sluice_status sl_progression_write(sl_writer *writer, sl_form form, const void *values,
+sluice_status sl_progression_write(sl_encoder *encoder, sl_form form, const void *values,
                                    uint32_t rows, sl_bounds bounds);
-sl_progression sl_progression_open(sl_cursor *cursor, uint32_t rows);
+sl_progression sl_progression_open(sl_parser *parser, uint32_t rows);
 
 /* Whether it is well formed, and its values lie within `bounds`. */
 bool sl_progression_is_valid(const sl_kernels *kernels, const sl_progression *progression,

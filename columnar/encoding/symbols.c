@@ -36,16 +36,16 @@ static sl_slice block_text(const sl_column *column, size_t block)
     return (sl_slice){column->values.data + start, end - start};
 }
 
-static sluice_status write_blocks(sl_writer *writer, const sl_column *column,
+static sluice_status write_blocks(sl_encoder *encoder, const sl_column *column,
                                   const sl_symbol_table *table)
 {
-    sl_buffer *out = writer->out;
+    sl_buffer *out = encoder->out;
     const size_t blocks = blocks_of(column->rows), starts = out->size;
-    SL_TRY(sl_write(writer, NULL, (blocks + 1) * sizeof(uint32_t)));
+    SL_TRY(sl_write(encoder, NULL, (blocks + 1) * sizeof(uint32_t)));
     const size_t codes = out->size;
     for (size_t block = 0; block < blocks; block += 2) {
         const sl_slice text[2] = {block_text(column, block), block_text(column, block + 1)};
-        SL_TRY(sl_buffer_reserve(writer->call, out, text[0].size + text[1].size));
+        SL_TRY(sl_buffer_reserve(encoder->call, out, text[0].size + text[1].size));
         uint8_t *second = (uint8_t *)sl_buffer_end(out) + text[0].size;
         uint8_t *ends[2] = {sl_buffer_end(out), second};
         sl_symbols_compress_two(table, text, ends);
@@ -57,10 +57,10 @@ static sluice_status write_blocks(sl_writer *writer, const sl_column *column,
         if (block + 1 < blocks)
             start[2] = (uint32_t)(out->size - codes);
     }
-    return sl_write_padding(writer, 8);
+    return sl_write_padding(encoder, 8);
 }
 
-static sluice_status write(sl_writer *writer, const sl_source *source, size_t budget)
+static sluice_status write(sl_encoder *encoder, const sl_source *source, size_t budget)
 {
     const sl_column *column = source->column;
     const sl_slice text = {column->values.data, column->values.size};
@@ -69,32 +69,32 @@ static sluice_status write(sl_writer *writer, const sl_source *source, size_t bu
         return SLUICE_OK;
     sl_symbol_table *table;
     size_t estimate;
-    SL_NEW(table, sl_pool_take(writer->call, writer->pool, sizeof *table));
-    SL_TRY(sl_symbols_learn(writer->call, writer->pool, text, table, &estimate));
+    SL_NEW(table, sl_pool_take(encoder->call, encoder->pool, sizeof *table));
+    SL_TRY(sl_symbols_learn(encoder->call, encoder->pool, text, table, &estimate));
     if (estimate > budget)
         return SLUICE_OK;
 
-    SL_TRY(sl_zones_write(writer, source));
-    SL_TRY(sl_lengths_write(writer, column));
-    SL_TRY(sl_write(writer, &table->count, sizeof table->count));
-    SL_TRY(sl_write(writer, table->symbols, table->count * sizeof *table->symbols));
-    SL_TRY(sl_write(writer, table->sizes, table->count));
-    return write_blocks(writer, column, table);
+    SL_TRY(sl_zones_write(encoder, source));
+    SL_TRY(sl_lengths_write(encoder, column));
+    SL_TRY(sl_write(encoder, &table->count, sizeof table->count));
+    SL_TRY(sl_write(encoder, table->symbols, table->count * sizeof *table->symbols));
+    SL_TRY(sl_write(encoder, table->sizes, table->count));
+    return write_blocks(encoder, column, table);
 }
 
-static sluice_status open(sl_reader *reader, sl_cursor *cursor, sl_part *part)
+static sluice_status open(sl_decoder *decoder, sl_parser *parser, sl_part *part)
 {
-    (void)reader;
+    (void)decoder;
     body *b = part->body;
     const size_t blocks = blocks_of(part->rows);
-    b->zones = sl_zones_open(cursor, part->rows);
-    b->lengths = sl_codes_open(cursor, part->rows);
-    b->count = *(const uint32_t *)sl_cursor_take(cursor, sizeof b->count);
-    b->symbols = sl_cursor_take(cursor, b->count * sizeof *b->symbols);
-    b->sizes = sl_cursor_take(cursor, b->count);
-    b->starts = sl_cursor_take(cursor, (blocks + 1) * sizeof *b->starts);
-    if (!cursor->failed)
-        b->codes = sl_cursor_take(cursor, b->starts[blocks]);
+    b->zones = sl_zones_open(parser, part->rows);
+    b->lengths = sl_codes_open(parser, part->rows);
+    b->count = *(const uint32_t *)sl_parser_take(parser, sizeof b->count);
+    b->symbols = sl_parser_take(parser, b->count * sizeof *b->symbols);
+    b->sizes = sl_parser_take(parser, b->count);
+    b->starts = sl_parser_take(parser, (blocks + 1) * sizeof *b->starts);
+    if (!parser->failed)
+        b->codes = sl_parser_take(parser, b->starts[blocks]);
     return SLUICE_OK;
 }
 
@@ -155,21 +155,21 @@ typedef struct piece {
 } piece;
 
 /* Decodes the blocks that hold rows `first` to `last`, of the vector that has these offsets. */
-static sluice_status decode_rows(sl_reader *reader, const sl_part *part, const uint32_t *offsets,
+static sluice_status decode_rows(sl_decoder *decoder, const sl_part *part, const uint32_t *offsets,
                                  uint32_t first, uint32_t last, piece *text)
 {
     const uint32_t end = SL_MIN((last | (BLOCK - 1)) + 1, part->rows);
     first -= first % BLOCK;
     const uint32_t *from = offsets + first % SL_VECTOR;
     uint8_t *out;
-    SL_NEW(out, sl_pool_take(&reader->call, &reader->tile,
+    SL_NEW(out, sl_pool_take(&decoder->call, &decoder->tile,
                              from[end - first] - from[0] + sizeof(uint64_t)));
     expand(part->body, first / BLOCK, blocks_of(end), out);
     *text = (piece){out, from[0]};
     return SLUICE_OK;
 }
 
-static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile, sl_lane lane,
+static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
                           void *room, const void **values)
 {
     (void)lane, (void)values;
@@ -178,8 +178,8 @@ static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile,
     piece text;
     uint32_t offsets[SL_VECTOR + 1];
     if (!tile->rows) {
-        sl_lengths_read(reader->call.kernels, &b->lengths, tile->vector, offsets);
-        SL_TRY(decode_rows(reader, part, offsets, sl_tile_row(tile, 0),
+        sl_lengths_read(decoder->call.kernels, &b->lengths, tile->vector, offsets);
+        SL_TRY(decode_rows(decoder, part, offsets, sl_tile_row(tile, 0),
                            sl_tile_row(tile, tile->n - 1), &text));
         sl_slices_at(text.data, offsets, tile->n, out);
         return SLUICE_OK;
@@ -187,12 +187,12 @@ static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile,
 
     const uint32_t *rows = tile->rows;
     for (uint32_t i = 0; i < tile->n;) {
-        sl_lengths_read(reader->call.kernels, &b->lengths, rows[i] / SL_VECTOR, offsets);
+        sl_lengths_read(decoder->call.kernels, &b->lengths, rows[i] / SL_VECTOR, offsets);
         for (const uint32_t end = sl_tile_stretch(tile, i); i < end;) {
             uint32_t stop = i + 1;
             while (stop < end && rows[stop] / BLOCK <= rows[stop - 1] / BLOCK + 1)
                 stop++;
-            SL_TRY(decode_rows(reader, part, offsets, rows[i], rows[stop - 1], &text));
+            SL_TRY(decode_rows(decoder, part, offsets, rows[i], rows[stop - 1], &text));
             for (; i < stop; i++) {
                 const uint32_t *at = offsets + rows[i] % SL_VECTOR;
                 out[i] = (sl_slice){text.data + (at[0] - text.offset), at[1] - at[0]};
@@ -202,11 +202,11 @@ static sluice_status read(sl_reader *reader, sl_part *part, const sl_tile *tile,
     return SLUICE_OK;
 }
 
-static sluice_status filter(sl_reader *reader, sl_part *part, const sl_predicate *predicate,
+static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                             sl_selection *selection)
 {
     const body *b = part->body;
-    return sl_zones_filter(reader, part, b->zones, predicate, selection);
+    return sl_zones_filter(decoder, part, b->zones, predicate, selection);
 }
 
 const sl_encoding sl_symbols = {

@@ -13,39 +13,39 @@ static bool is_stored(size_t rows, size_t nulls)
     return nulls > 0 && nulls < rows;
 }
 
-sluice_status sl_validity_write(sl_writer *writer, const sl_column *column)
+sluice_status sl_validity_write(sl_encoder *encoder, const sl_column *column)
 {
     if (!is_stored(column->rows, column->nulls))
         return SLUICE_OK;
-    const sl_kernels *kernels = writer->call->kernels;
+    const sl_kernels *kernels = encoder->call->kernels;
     const uint32_t vectors = sl_vectors(column->rows);
-    sl_buffer *out = writer->out;
+    sl_buffer *out = encoder->out;
     const size_t heads = out->size;
-    SL_TRY(sl_write(writer, NULL, (vectors + 1) * sizeof(sl_validity_head)));
+    SL_TRY(sl_write(encoder, NULL, (vectors + 1) * sizeof(sl_validity_head)));
     const size_t marks = out->size;
 
     for (uint32_t vector = 0; vector < vectors; vector++) {
         const uint8_t *bitmap = column->validity.data + (size_t)vector * SL_WORD;
         const uint32_t rows = sl_vector_rows(column->rows, vector);
         const uint32_t valid = (uint32_t)kernels->bitmap->count(bitmap, rows);
-        SL_TRY(sl_buffer_reserve(writer->call, out, SL_WORD));
+        SL_TRY(sl_buffer_reserve(encoder->call, out, SL_WORD));
         sl_marks_write(kernels, bitmap, valid, rows, sl_buffer_end(out));
         out->size += sl_marks_size(valid, rows);
         sl_validity_head *head = (sl_validity_head *)(out->data + heads) + vector;
         head[0].valid = valid;
         head[1].offset = (uint32_t)(out->size - marks);
     }
-    return sl_write_padding(writer, 8);
+    return sl_write_padding(encoder, 8);
 }
 
-sl_validity sl_validity_open(sl_cursor *cursor, uint32_t rows, uint32_t nulls)
+sl_validity sl_validity_open(sl_parser *parser, uint32_t rows, uint32_t nulls)
 {
     sl_validity validity = {.rows = rows, .nulls = nulls};
     if (!is_stored(rows, nulls))
         return validity;
-    validity.heads = sl_cursor_take(cursor, (sl_vectors(rows) + 1) * sizeof(sl_validity_head));
-    validity.size = cursor->failed ? 0 : validity.heads[sl_vectors(rows)].offset;
-    validity.marks = sl_cursor_take(cursor, validity.size);
+    validity.heads = sl_parser_take(parser, (sl_vectors(rows) + 1) * sizeof(sl_validity_head));
+    validity.size = parser->failed ? 0 : validity.heads[sl_vectors(rows)].offset;
+    validity.marks = sl_parser_take(parser, validity.size);
     return validity;
 }
 

@@ -12,8 +12,8 @@ typedef struct sl_validity {
     uint32_t rows, nulls, size;
 } sl_validity;
 
-sluice_status sl_validity_write(sl_writer *writer, const sl_column *column);
-sl_validity sl_validity_open(sl_cursor *cursor, uint32_t rows, uint32_t nulls);
+sluice_status sl_validity_write(sl_encoder *encoder, const sl_column *column);
+sl_validity sl_validity_open(sl_parser *parser, uint32_t rows, uint32_t nulls);
 bool sl_validity_is_valid(const sl_kernels *kernels, const sl_validity *validity);
 
 /* A bit for each row of the tile, perhaps in `spare`, or NULL if none of them is NULL. */

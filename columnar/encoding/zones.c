@@ -1,25 +1,25 @@
 /* The bounds of each vector, for encodings that have no codes to carry them. */
 #include "columnar/encoding/encoding.h"
 
-sluice_status sl_zones_write(sl_writer *writer, const sl_source *source)
+sluice_status sl_zones_write(sl_encoder *encoder, const sl_source *source)
 {
     for (uint32_t vector = 0; vector < sl_vectors(source->rows); vector++) {
         const sl_bounds bounds = source->zones[vector];
         const sl_zone zone = {sl_key_store(bounds.low), sl_key_store(bounds.high)};
-        SL_TRY(sl_write(writer, &zone, sizeof zone));
+        SL_TRY(sl_write(encoder, &zone, sizeof zone));
     }
     return SLUICE_OK;
 }
 
-const sl_zone *sl_zones_open(sl_cursor *cursor, uint32_t rows)
+const sl_zone *sl_zones_open(sl_parser *parser, uint32_t rows)
 {
-    return sl_cursor_take(cursor, sl_vectors(rows) * sizeof(sl_zone));
+    return sl_parser_take(parser, sl_vectors(rows) * sizeof(sl_zone));
 }
 
-sluice_status sl_zones_filter(sl_reader *reader, sl_part *part, const sl_zone *zones,
+sluice_status sl_zones_filter(sl_decoder *decoder, sl_part *part, const sl_zone *zones,
                               const sl_predicate *predicate, sl_selection *selection)
 {
-    const bool may_prune = !(reader->call.context->disabled & SLUICE_NO_PRUNING);
+    const bool may_prune = !(decoder->call.context->disabled & SLUICE_NO_PRUNING);
     uint64_t passed = 0;
     SL_EACH_VECTOR (vector, may_prune ? selection->live : 0) {
         const sl_bounds bounds = {sl_key_load(zones[vector].min), sl_key_load(zones[vector].max)};
@@ -31,7 +31,7 @@ sluice_status sl_zones_filter(sl_reader *reader, sl_part *part, const sl_zone *z
     /* The vectors that passed whole are hidden while the rest are read. */
     selection->live &= ~passed;
     const sluice_status status =
-        sl_filter_by_reading(reader, part, sl_type_form(part->type), predicate, selection);
+        sl_filter_by_reading(decoder, part, sl_type_form(part->type), predicate, selection);
     selection->live |= passed;
     return status;
 }

@@ -13,7 +13,7 @@ sluice_status sl_aggregation_init(const sl_call *call, sl_aggregation *aggregati
         SL_TRY(sl_accumulator_init(call, &aggregation->accumulators[i], &query->measures[i], keys));
     if (keys) {
         SL_TRY(sl_groups_init(call, &aggregation->groups, &query->keys));
-        SL_TRY(sl_directory_init(call, pool, &aggregation->directory, keys));
+        SL_TRY(sl_grid_init(call, pool, &aggregation->grid, keys));
     }
     return sl_aggregation_grow(call, aggregation);
 }
@@ -23,7 +23,7 @@ void sl_aggregation_free(sluice_context *context, sl_aggregation *aggregation)
     for (uint32_t i = 0; aggregation->accumulators && i < aggregation->query->measure_count; i++)
         sl_accumulator_free(context, &aggregation->accumulators[i]);
     sl_groups_free(context, &aggregation->groups);
-    sl_buffer_free(context, &aggregation->directory.cells);
+    sl_buffer_free(context, &aggregation->grid.cells);
     sl_buffer_free(context, &aggregation->rows);
     sl_pool_free(context, &aggregation->pool);
 }
@@ -53,14 +53,14 @@ sluice_status sl_aggregation_plan(sl_evaluator *evaluator, sl_aggregation *aggre
 {
     const sluice_query *query = aggregation->query;
     for (uint32_t i = 0; i < query->keys.count; i++)
-        SL_TRY(sl_plan(evaluator, sl_result_at(&query->keys, i)->value, selection));
+        SL_TRY(sl_plan_value(evaluator, sl_result_at(&query->keys, i)->value, selection));
     for (uint32_t i = 0; i < query->measure_count; i++) {
         const sl_measure *measure = &query->measures[i];
         const bool is_done =
             measure->kind == SL_MEASURE_COUNT && is_never_null(evaluator, measure->value);
         aggregation->pending[i] = (sl_batch_measure){is_done, 0};
         if (!is_done)
-            SL_TRY(sl_plan(evaluator, measure->value, selection));
+            SL_TRY(sl_plan_value(evaluator, measure->value, selection));
     }
     return SLUICE_OK;
 }

@@ -3,14 +3,14 @@
 #define SL_AGGREGATION_H
 
 #include "columnar/query/accumulator.h"
-#include "columnar/query/directory.h"
+#include "columnar/query/grid.h"
 #include "columnar/query/groups.h"
 
 typedef struct sl_aggregation {
     const sluice_query *query;
     sl_pool pool;
     sl_groups groups;
-    sl_directory directory;
+    sl_grid grid;
     sl_values *keys; /* of the current tile */
     sl_buffer rows;  /* int64: of each group */
     uint32_t count;  /* of groups, with SL_NO_GROUP */

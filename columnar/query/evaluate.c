@@ -15,12 +15,12 @@ const uint8_t *sl_values_mask(const sl_kernels *kernels, const sl_tile *tile,
 
 sluice_status sl_values_widen(sl_evaluator *evaluator, sl_values *values, size_t n, sl_lane lane)
 {
-    sl_reader *reader = &evaluator->reader;
+    sl_decoder *decoder = &evaluator->decoder;
     if (values->form.lane == lane)
         return SLUICE_OK;
     void *wide;
-    SL_NEW(wide, sl_pool_take(&reader->call, &reader->tile, n << lane));
-    reader->call.kernels->lanes->extend(values->form.lane, values->data, n, lane, wide);
+    SL_NEW(wide, sl_pool_take(&decoder->call, &decoder->tile, n << lane));
+    decoder->call.kernels->lanes->extend(values->form.lane, values->data, n, lane, wide);
     values->form.lane = lane;
     values->data = wide;
     return SLUICE_OK;
@@ -43,18 +43,18 @@ sluice_status sl_column_add_values(const sl_call *call, sl_column *column, const
     return sl_column_add_tile(call, column, tile, data, values->validity);
 }
 
-static sluice_status read_column(sl_evaluator *evaluator, sl_slot *slot, const sl_tile *tile)
+static sluice_status read_column(sl_evaluator *evaluator, sl_term_state *slot, const sl_tile *tile)
 {
     sl_part *part = sl_node_values(slot->node);
     sl_values *values = &slot->values;
     values->validity = sl_validity_read(&part->validity, tile, slot->validity_room);
     if (values->form.storage == SL_STORE_NOTHING)
         return SLUICE_OK;
-    return sl_part_read(&evaluator->reader, part, tile, values->form.lane, slot->room,
+    return sl_part_read(&evaluator->decoder, part, tile, values->form.lane, slot->room,
                         &values->data);
 }
 
-static void fill_constant(const sl_term *term, sl_slot *slot, size_t n)
+static void fill_constant(const sl_term *term, sl_term_state *slot, size_t n)
 {
     sl_values_repeat(&term->constant.value, slot->values.form.lane, n, slot->room);
     if (term->constant.is_null)
@@ -62,14 +62,14 @@ static void fill_constant(const sl_term *term, sl_slot *slot, size_t n)
     slot->is_fixed = true;
 }
 
-static void fill_row_ids(sl_slot *slot, const sl_tile *tile)
+static void fill_row_ids(sl_term_state *slot, const sl_tile *tile)
 {
     for (size_t i = 0; i < tile->n; i++)
         sl_integer_put(slot->room, slot->values.form.lane, i,
                        slot->bounds.low + sl_tile_row(tile, i));
 }
 
-static void read_truth(sl_slot *slot, const sl_tile *tile)
+static void read_truth(sl_term_state *slot, const sl_tile *tile)
 {
     memset(slot->validity_room, 0, SL_WORD);
     for (size_t i = 0; i < tile->n; i++) {
@@ -89,7 +89,7 @@ static double decimal_to_double(sl_i128 digits, double power, int32_t scale)
 }
 
 static void to_float(const sl_kernels *kernels, const sl_type *from, const sl_values *in, size_t n,
-                     sl_slot *slot)
+                     sl_term_state *slot)
 {
     const sl_lane lane = slot->values.form.lane;
     slot->values.validity = in->validity;
@@ -114,7 +114,7 @@ static void to_float(const sl_kernels *kernels, const sl_type *from, const sl_va
 }
 
 /* The path for 128 bits, and for whatever might overflow. Only a row that counts can fail. */
-static sluice_status compute_checked(const sl_call *call, const sl_term *term, sl_slot *slot,
+static sluice_status compute_checked(const sl_call *call, const sl_term *term, sl_term_state *slot,
                                      const sl_tile *tile, const sl_values operands[2])
 {
     const sl_bounds limit = slot->bounds;
@@ -134,16 +134,16 @@ static sluice_status compute_checked(const sl_call *call, const sl_term *term, s
     return SLUICE_OK;
 }
 
-static sluice_status compute(sl_evaluator *evaluator, const sl_term *term, sl_slot *slot,
+static sluice_status compute(sl_evaluator *evaluator, const sl_term *term, sl_term_state *slot,
                              const sl_tile *tile, sl_values operands[2])
 {
-    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    const sl_kernels *kernels = evaluator->decoder.call.kernels;
     const sl_form form = slot->values.form;
     const sl_tile valid_left = {.n = tile->n, .mask = operands[0].validity};
     slot->values.validity =
         sl_values_mask(kernels, &valid_left, operands[1].validity, slot->validity_room);
     if (form.storage == SL_STORE_INTEGERS && (slot->is_checked || form.lane == SL_LANE128))
-        return compute_checked(&evaluator->reader.call, term, slot, tile, operands);
+        return compute_checked(&evaluator->decoder.call, term, slot, tile, operands);
 
     const bool is_widening = form.storage == SL_STORE_INTEGERS && form.lane == SL_LANE64 &&
                              term->arithmetic.op == SL_MULTIPLY &&
@@ -163,12 +163,12 @@ static sluice_status compute(sl_evaluator *evaluator, const sl_term *term, sl_sl
 __attribute__((noinline)) static sluice_status
 fill_slot(sl_evaluator *evaluator, const sl_term *term, const sl_tile *tile, sl_values operands[2])
 {
-    sl_reader *reader = &evaluator->reader;
-    sl_slot *slot = &evaluator->slots[term->slot];
+    sl_decoder *decoder = &evaluator->decoder;
+    sl_term_state *slot = &evaluator->slots[term->slot];
     const size_t most = sl_vector_rows(evaluator->view->rows, 0);
     if (!slot->room) {
         const size_t size = sl_round_up(most << slot->values.form.lane, 16);
-        SL_NEW(slot->room, sl_pool_take(&reader->call, &reader->batch, size + SL_WORD));
+        SL_NEW(slot->room, sl_pool_take(&decoder->call, &decoder->batch, size + SL_WORD));
         slot->validity_room = (uint8_t *)slot->room + size;
     }
     slot->values.data = slot->room;
@@ -177,7 +177,7 @@ fill_slot(sl_evaluator *evaluator, const sl_term *term, const sl_tile *tile, sl_
     case SL_TERM_COLUMN: return read_column(evaluator, slot, tile);
     case SL_TERM_ARITHMETIC: return compute(evaluator, term, slot, tile, operands);
     case SL_TERM_TO_FLOAT:
-        to_float(reader->call.kernels, term->left->type, operands, tile->n, slot);
+        to_float(decoder->call.kernels, term->left->type, operands, tile->n, slot);
         break;
     case SL_TERM_CONSTANT: fill_constant(term, slot, most); break;
     case SL_TERM_ROW_ID: fill_row_ids(slot, tile); break;
@@ -189,7 +189,7 @@ fill_slot(sl_evaluator *evaluator, const sl_term *term, const sl_tile *tile, sl_
 sluice_status sl_evaluate(sl_evaluator *evaluator, const sl_term *value, const sl_tile *tile,
                           sl_values *values)
 {
-    sl_slot *slot = &evaluator->slots[value->slot];
+    sl_term_state *slot = &evaluator->slots[value->slot];
     if (slot->evaluated_in != evaluator->tile && !slot->is_fixed) {
         sl_values operands[2] = {0};
         if (value->left && value->kind != SL_TERM_TRUTH)

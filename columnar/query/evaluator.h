@@ -18,7 +18,7 @@ typedef struct sl_values {
 } sl_values;
 
 /* What the evaluator knows of one value. */
-typedef struct sl_slot {
+typedef struct sl_term_state {
     uint64_t opened_in, planned_in; /* batches */
     uint64_t evaluated_in;          /* a tile */
     sl_node *node;                  /* of a column */
@@ -29,7 +29,7 @@ typedef struct sl_slot {
     void *room;
     uint8_t *validity_room;
     sl_values values;
-} sl_slot;
+} sl_term_state;
 
 /* How an operand of an AND or OR has done lately. */
 typedef struct sl_rank {
@@ -38,13 +38,13 @@ typedef struct sl_rank {
 } sl_rank;
 
 typedef struct sl_evaluator {
-    sl_reader reader;
+    sl_decoder decoder;
     const sluice_query *query;
     const sl_view *view;
     const sl_stats *stats; /* for pruning; NULL if that is off */
     uint64_t batch, tile;
     sl_pool pool;
-    sl_slot *slots;
+    sl_term_state *slots;
     sl_rank *ranks;
     struct sl_workspace *idle;
 } sl_evaluator;
@@ -58,14 +58,15 @@ void sl_evaluator_next_batch(const sl_call *call, sl_evaluator *evaluator, const
 static inline void sl_evaluator_next_tile(sl_evaluator *evaluator)
 {
     evaluator->tile++;
-    sl_reader_next_tile(&evaluator->reader);
+    sl_decoder_next_tile(&evaluator->decoder);
 }
 
 /* Fetches and opens a column's chunk. */
 sluice_status sl_evaluator_open(sl_evaluator *evaluator, const sl_term *column, sl_node **node);
 
 /* Readies a value for tiles of these rows. */
-sluice_status sl_plan(sl_evaluator *evaluator, const sl_term *value, const sl_selection *selection);
+sluice_status sl_plan_value(sl_evaluator *evaluator, const sl_term *value,
+                            const sl_selection *selection);
 
 /* The values last until the next tile. Integers are signed. A nested value has only validity. */
 sluice_status sl_evaluate(sl_evaluator *evaluator, const sl_term *value, const sl_tile *tile,

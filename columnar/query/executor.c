@@ -22,7 +22,7 @@ struct sluice_executor {
     uint64_t rows_left; /* under the limit */
     uint32_t next_group;
     sl_column table; /* the output that is being made */
-    sl_output output;
+    sl_outbox outbox;
 };
 
 static sl_call call_for(const sluice_executor *executor, sluice_error *error)
@@ -65,7 +65,7 @@ void sluice_executor_release(sluice_executor *executor)
         return;
     sluice_query *query = executor->query;
     sluice_context *context = query->input->context;
-    sl_output_free(context, &executor->output);
+    sl_outbox_free(context, &executor->outbox);
     sl_column_free(context, &executor->table);
     sl_stage_free(executor->partials);
     sl_gathering_free(context, &executor->gathering);
@@ -124,7 +124,7 @@ static sluice_status select_rows(const sl_call *call, sluice_executor *executor,
     if (executor->query->condition)
         SL_TRY(sl_filter(evaluator, executor->query->condition, selection));
     tally->vectors_skipped -=
-        (uint64_t)__builtin_popcountll(selection->live | evaluator->reader.touched);
+        (uint64_t)__builtin_popcountll(selection->live | evaluator->decoder.touched);
     tally->rows_selected = sl_selection_count(call->kernels, selection);
     return SLUICE_OK;
 }
@@ -146,7 +146,7 @@ static sluice_status project(const sl_call *call, sluice_executor *executor, uin
     SL_TRY(sl_projection_plan(&executor->evaluator, selection));
     SL_TRY(commit(executor, sl_project(&executor->evaluator, selection, true, &executor->table)));
     executor->rows_left -= executor->table.rows;
-    return commit(executor, sl_output_add(call, &executor->output, &executor->table));
+    return commit(executor, sl_outbox_add(call, &executor->outbox, &executor->table));
 }
 
 static sluice_status aggregate(sluice_executor *executor, uint32_t count)
@@ -277,7 +277,7 @@ static sluice_status output_groups(const sl_call *call, sluice_executor *executo
     const uint32_t end = (uint32_t)(partial ? groups : SL_MIN(groups, executor->rows_left)) + 1;
     SL_TRY(sl_aggregation_output(call, &executor->aggregation, partial, &executor->next_group, end,
                                  &executor->table));
-    return executor->table.rows ? sl_output_add(call, &executor->output, &executor->table)
+    return executor->table.rows ? sl_outbox_add(call, &executor->outbox, &executor->table)
                                 : SLUICE_OK;
 }
 
@@ -290,7 +290,7 @@ sluice_status sluice_executor_next(sluice_executor *executor, struct ArrowArray 
         return expect_input(&call, executor);
     if (executor->phase != TAKING_INPUT)
         SL_TRY(commit(executor, output_groups(&call, executor)));
-    sl_output_next(&executor->output, array);
+    sl_outbox_next(&executor->outbox, array);
     return SLUICE_OK;
 }
 
@@ -320,7 +320,7 @@ sluice_status sl_executor_emit(const sl_call *caller, sluice_executor *executor,
     const sl_call call = call_for(executor, caller->error);
     SL_TRY(expect_input(&call, executor));
     const sluice_status status = sl_gathering_emit(&call, &executor->gathering, order, n,
-                                                   &executor->table, &executor->output);
+                                                   &executor->table, &executor->outbox);
     sl_gathering_free(call.context, &executor->gathering);
     return commit(executor, status);
 }

@@ -14,9 +14,9 @@ static sluice_status filter_column(sl_evaluator *evaluator, const sl_condition *
     SL_TRY(sl_evaluator_open(evaluator, condition->left, &node));
     sl_part *part = sl_node_values(node);
     if (condition->kind == SL_TERM_TEST)
-        SL_TRY(sl_part_filter(&evaluator->reader, part, &condition->predicate, selection));
+        SL_TRY(sl_part_filter(&evaluator->decoder, part, &condition->predicate, selection));
     const bool keep_nulls = condition->kind == SL_TERM_IS_NULL && !condition->predicate.invert;
-    sl_validity_filter(evaluator->reader.call.kernels, &part->validity, keep_nulls, selection);
+    sl_validity_filter(evaluator->decoder.call.kernels, &part->validity, keep_nulls, selection);
     return SLUICE_OK;
 }
 
@@ -40,7 +40,7 @@ static void compare_wide(const sl_condition *condition, const sl_values *a, cons
 static sluice_status compare(sl_evaluator *evaluator, const sl_condition *condition, sl_values a,
                              const sl_tile *tile, uint8_t *out)
 {
-    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    const sl_kernels *kernels = evaluator->decoder.call.kernels;
     sl_values b;
     SL_TRY(sl_evaluate(evaluator, condition->right, tile, &b));
     const sl_lane lane = SL_MAX(a.form.lane, b.form.lane);
@@ -60,7 +60,7 @@ static sluice_status compare(sl_evaluator *evaluator, const sl_condition *condit
 static sluice_status test_tile(sl_evaluator *evaluator, const sl_condition *condition,
                                const sl_tile *tile, uint8_t *out)
 {
-    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    const sl_kernels *kernels = evaluator->decoder.call.kernels;
     sl_values values;
     sl_evaluator_next_tile(evaluator);
     SL_TRY(sl_evaluate(evaluator, condition->left, tile, &values));
@@ -80,9 +80,9 @@ static sluice_status test_tile(sl_evaluator *evaluator, const sl_condition *cond
 __attribute__((noinline)) static sluice_status
 filter_tiles(sl_evaluator *evaluator, const sl_condition *condition, sl_selection *selection)
 {
-    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    const sl_kernels *kernels = evaluator->decoder.call.kernels;
     sl_tiler tiler;
-    evaluator->reader.touched |= selection->live;
+    evaluator->decoder.touched |= selection->live;
     sl_tiler_start(&tiler, kernels, selection, SL_DENSE_FROM);
     for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
         uint8_t bitmap[SL_WORD];
@@ -97,9 +97,9 @@ static sluice_status filter_leaf(sl_evaluator *evaluator, const sl_condition *co
 {
     if (condition->left->kind == SL_TERM_COLUMN && !condition->right)
         return filter_column(evaluator, condition, selection);
-    SL_TRY(sl_plan(evaluator, condition->left, selection));
+    SL_TRY(sl_plan_value(evaluator, condition->left, selection));
     if (condition->right)
-        SL_TRY(sl_plan(evaluator, condition->right, selection));
+        SL_TRY(sl_plan_value(evaluator, condition->right, selection));
     return filter_tiles(evaluator, condition, selection);
 }
 
@@ -122,7 +122,7 @@ static void rerank(const sl_condition *chain, sl_rank *ranks)
 static sluice_status run_chain(sl_evaluator *evaluator, const sl_condition *chain,
                                sl_selection *selection, sl_workspace *work)
 {
-    const sl_kernels *kernels = evaluator->reader.call.kernels;
+    const sl_kernels *kernels = evaluator->decoder.call.kernels;
     sl_rank *ranks = evaluator->ranks + chain->first_rank;
     if (ranks[0].operand == ranks[1].operand)
         for (uint32_t i = 0; i < chain->count; i++)
@@ -155,7 +155,7 @@ static sluice_status filter_any(sl_evaluator *evaluator, const sl_condition *cha
     if (work)
         evaluator->idle = work->next;
     else
-        SL_NEW(work, sl_pool_take(&evaluator->reader.call, &evaluator->pool, sizeof *work));
+        SL_NEW(work, sl_pool_take(&evaluator->decoder.call, &evaluator->pool, sizeof *work));
     sl_selection_copy(&work->undecided, selection);
     sl_selection_fill(selection, selection->rows, false);
     const sluice_status status = run_chain(evaluator, chain, selection, work);

@@ -10,7 +10,7 @@ static sluice_status hash_rows(sl_evaluator *evaluator, sl_aggregation *aggregat
                                const sl_tile *tile, const uint32_t *positions, size_t n,
                                uint32_t *found)
 {
-    const sl_call *call = &evaluator->reader.call;
+    const sl_call *call = &evaluator->decoder.call;
     const sl_results *keys = &aggregation->query->keys;
     for (uint32_t i = 0; i < keys->count; i++)
         SL_TRY(sl_evaluate(evaluator, sl_result_at(keys, i)->value, tile, &aggregation->keys[i]));
@@ -25,7 +25,7 @@ static sluice_status find_by_hashing(sl_evaluator *evaluator, sl_aggregation *ag
         return hash_rows(evaluator, aggregation, tile, NULL, tile->n, ids);
     uint32_t positions[SL_VECTOR], found[SL_VECTOR];
     const size_t n =
-        evaluator->reader.call.kernels->bitmap->indices(tile->mask, tile->n, 0, positions);
+        evaluator->decoder.call.kernels->bitmap->indices(tile->mask, tile->n, 0, positions);
     SL_TRY(hash_rows(evaluator, aggregation, tile, positions, n, found));
     memset(ids, 0, tile->n * sizeof *ids);
     for (size_t i = 0; i < n; i++)
@@ -38,30 +38,30 @@ static sluice_status fill_cells(sl_evaluator *evaluator, sl_aggregation *aggrega
                                 const sl_tile *tile, const uint32_t *cells,
                                 const uint32_t *positions, size_t n)
 {
-    uint32_t *directory = (uint32_t *)aggregation->directory.cells.data;
+    uint32_t *grid = (uint32_t *)aggregation->grid.cells.data;
     uint32_t firsts[SL_VECTOR], found[SL_VECTOR], count = 0;
     for (size_t i = 0; i < n; i++) {
-        uint32_t *cell = &directory[cells[positions[i]]];
+        uint32_t *cell = &grid[cells[positions[i]]];
         firsts[count] = positions[i];
         count += *cell == SL_NO_GROUP;
         *cell = SL_ABSENT;
     }
     SL_TRY(hash_rows(evaluator, aggregation, tile, firsts, count, found));
     for (size_t i = 0; i < count; i++)
-        directory[cells[firsts[i]]] = found[i];
+        grid[cells[firsts[i]]] = found[i];
     return SLUICE_OK;
 }
 
-static sluice_status find_in_directory(sl_evaluator *evaluator, sl_aggregation *aggregation,
-                                       const sl_tile *tile, uint32_t *ids)
+static sluice_status find_in_grid(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                  const sl_tile *tile, uint32_t *ids)
 {
-    const sl_kernels *kernels = evaluator->reader.call.kernels;
-    const uint32_t *directory = (const uint32_t *)aggregation->directory.cells.data;
+    const sl_kernels *kernels = evaluator->decoder.call.kernels;
+    const uint32_t *grid = (const uint32_t *)aggregation->grid.cells.data;
     _Alignas(SL_ALIGNMENT) uint32_t cells[SL_VECTOR];
     uint32_t positions[SL_VECTOR];
     uint8_t empty[SL_WORD];
-    sl_directory_locate(kernels, &aggregation->directory, tile, cells);
-    kernels->select->take(SL_LANE32, directory, cells, tile->n, ids);
+    sl_grid_locate(kernels, &aggregation->grid, tile, cells);
+    kernels->select->take(SL_LANE32, grid, cells, tile->n, ids);
 
     kernels->compare->range(SL_U32, ids, tile->n, (sl_range){{0}, {0}}, false, empty);
     if (tile->mask)
@@ -70,7 +70,7 @@ static sluice_status find_in_directory(sl_evaluator *evaluator, sl_aggregation *
     if (n)
         SL_TRY(fill_cells(evaluator, aggregation, tile, cells, positions, n));
     for (size_t i = 0; i < n; i++)
-        ids[positions[i]] = directory[cells[positions[i]]];
+        ids[positions[i]] = grid[cells[positions[i]]];
 
     n = tile->mask ? sl_unset_rows(kernels, tile->mask, tile->n, positions) : 0;
     for (size_t i = 0; i < n; i++)
@@ -99,13 +99,13 @@ static void count_rows(const sl_kernels *kernels, sl_aggregation *aggregation, s
 static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregation,
                               const sl_tile *tile)
 {
-    const sl_call *call = &evaluator->reader.call;
+    const sl_call *call = &evaluator->decoder.call;
     _Alignas(SL_ALIGNMENT) uint32_t ids[SL_VECTOR];
     _Alignas(SL_ALIGNMENT) uint8_t small_ids[SL_VECTOR];
     sl_membership rows = {ids, NULL, tile->n};
     sl_evaluator_next_tile(evaluator);
-    SL_TRY(aggregation->directory.is_usable ? find_in_directory(evaluator, aggregation, tile, ids)
-                                            : find_by_hashing(evaluator, aggregation, tile, ids));
+    SL_TRY(aggregation->grid.is_usable ? find_in_grid(evaluator, aggregation, tile, ids)
+                                       : find_by_hashing(evaluator, aggregation, tile, ids));
     if (has_few_groups(aggregation) && tile->n == SL_VECTOR) {
         for (size_t i = 0; i < SL_VECTOR; i++)
             small_ids[i] = (uint8_t)(ids[i] - 1);
@@ -130,8 +130,8 @@ sluice_status sl_aggregate_groups(sl_evaluator *evaluator, sl_aggregation *aggre
                                   const sl_selection *selection, uint32_t count)
 {
     sl_tiler tiler;
-    SL_TRY(sl_directory_fit(evaluator, &aggregation->directory, count));
-    sl_tiler_start(&tiler, evaluator->reader.call.kernels, selection,
+    SL_TRY(sl_grid_fit(evaluator, &aggregation->grid, count));
+    sl_tiler_start(&tiler, evaluator->decoder.call.kernels, selection,
                    has_few_groups(aggregation) ? SL_DENSE_FROM : SCATTER_DENSE_FROM);
     for (sl_tile tile; sl_tiler_next(&tiler, &tile);)
         SL_TRY(add_tile(evaluator, aggregation, &tile));

@@ -4,9 +4,9 @@
 sluice_status sl_evaluator_init(const sl_call *call, sl_evaluator *evaluator,
                                 const sluice_query *query)
 {
-    *evaluator = (sl_evaluator){.reader.call = *call, .query = query};
+    *evaluator = (sl_evaluator){.decoder.call = *call, .query = query};
     SL_NEW(evaluator->slots,
-           sl_pool_alloc(call, &evaluator->pool, query->shared.count * sizeof(sl_slot)));
+           sl_pool_alloc(call, &evaluator->pool, query->shared.count * sizeof(sl_term_state)));
     SL_NEW(evaluator->ranks,
            sl_pool_alloc(call, &evaluator->pool, query->operands * sizeof(sl_rank)));
     return SLUICE_OK;
@@ -14,29 +14,29 @@ sluice_status sl_evaluator_init(const sl_call *call, sl_evaluator *evaluator,
 
 void sl_evaluator_free(sl_evaluator *evaluator)
 {
-    sl_reader_free(&evaluator->reader);
-    sl_pool_free(evaluator->reader.call.context, &evaluator->pool);
+    sl_decoder_free(&evaluator->decoder);
+    sl_pool_free(evaluator->decoder.call.context, &evaluator->pool);
 }
 
 void sl_evaluator_next_batch(const sl_call *call, sl_evaluator *evaluator, const sl_view *view)
 {
-    evaluator->reader.call = *call;
-    evaluator->reader.touched = 0;
+    evaluator->decoder.call = *call;
+    evaluator->decoder.touched = 0;
     evaluator->view = view;
     evaluator->stats = call->context->disabled & SLUICE_NO_PRUNING ? NULL : view->stats;
     evaluator->batch++;
-    sl_pool_reset(call->context, &evaluator->reader.batch);
+    sl_pool_reset(call->context, &evaluator->decoder.batch);
 }
 
 sluice_status sl_evaluator_open(sl_evaluator *evaluator, const sl_term *column, sl_node **node)
 {
-    sl_slot *slot = &evaluator->slots[column->slot];
+    sl_term_state *slot = &evaluator->slots[column->slot];
     if (slot->opened_in != evaluator->batch) {
         const sl_view *view = evaluator->view;
         const sl_type *type = &evaluator->query->input->root.children[column->column];
         const void *chunk;
-        SL_TRY(view->fetch(&evaluator->reader.call, view->state, column->column, &chunk));
-        SL_TRY(sl_chunk_open(&evaluator->reader, type, chunk, SIZE_MAX, &slot->node));
+        SL_TRY(view->fetch(&evaluator->decoder.call, view->state, column->column, &chunk));
+        SL_TRY(sl_chunk_open(&evaluator->decoder, type, chunk, SIZE_MAX, &slot->node));
         slot->opened_in = evaluator->batch;
     }
     *node = slot->node;
@@ -44,10 +44,11 @@ sluice_status sl_evaluator_open(sl_evaluator *evaluator, const sl_term *column, 
 }
 
 /* Finds the bounds of an integer operation, and returns the lane that it runs in. */
-static sl_lane plan_operation(const sl_evaluator *evaluator, const sl_term *term, sl_slot *slot)
+static sl_lane plan_operation(const sl_evaluator *evaluator, const sl_term *term,
+                              sl_term_state *slot)
 {
-    const sl_slot *left = &evaluator->slots[term->left->slot];
-    const sl_slot *right = &evaluator->slots[term->right->slot];
+    const sl_term_state *left = &evaluator->slots[term->left->slot];
+    const sl_term_state *right = &evaluator->slots[term->right->slot];
     const sl_bounds limit = term->arithmetic.reach;
     slot->is_checked =
         !sl_bounds_apply(left->bounds, term->arithmetic.op, right->bounds, &slot->bounds) ||
@@ -59,7 +60,7 @@ static sl_lane plan_operation(const sl_evaluator *evaluator, const sl_term *term
 }
 
 /* Finds the bounds of a value, and returns the narrowest lane that it may have. */
-static sl_lane plan_bounds(const sl_evaluator *evaluator, const sl_term *term, sl_slot *slot)
+static sl_lane plan_bounds(const sl_evaluator *evaluator, const sl_term *term, sl_term_state *slot)
 {
     const sl_view *view = evaluator->view;
     switch (term->kind) {
@@ -77,9 +78,9 @@ static sl_lane plan_bounds(const sl_evaluator *evaluator, const sl_term *term, s
     return SL_LANE8;
 }
 
-static sluice_status plan_slot(sl_evaluator *evaluator, const sl_term *term, sl_slot *slot)
+static sluice_status plan_slot(sl_evaluator *evaluator, const sl_term *term, sl_term_state *slot)
 {
-    sl_reader *reader = &evaluator->reader;
+    sl_decoder *decoder = &evaluator->decoder;
     const sl_type *type = term->type;
     sl_node *node;
     if (term->kind == SL_TERM_COLUMN)
@@ -96,7 +97,7 @@ static sluice_status plan_slot(sl_evaluator *evaluator, const sl_term *term, sl_
     slot->room = NULL;
     slot->truth = NULL;
     if (term->kind == SL_TERM_TRUTH) {
-        SL_NEW(slot->truth, sl_pool_take(&reader->call, &reader->batch, 3 * sizeof *slot->truth));
+        SL_NEW(slot->truth, sl_pool_take(&decoder->call, &decoder->batch, 3 * sizeof *slot->truth));
         sl_selection_fill(&slot->truth[0], evaluator->view->rows, false);
         sl_selection_fill(&slot->truth[1], evaluator->view->rows, false);
     }
@@ -112,23 +113,24 @@ static sluice_status find_truth(sl_evaluator *evaluator, const sl_term *term,
     sl_selection *truth = evaluator->slots[term->slot].truth, *found = &truth[2];
     for (size_t i = 0; i < 2; i++) {
         sl_selection_copy(found, selection);
-        sl_selection_combine(evaluator->reader.call.kernels, found, SL_AND_NOT, &truth[0]);
+        sl_selection_combine(evaluator->decoder.call.kernels, found, SL_AND_NOT, &truth[0]);
         SL_TRY(sl_filter(evaluator, conditions[i], found));
-        sl_selection_combine(evaluator->reader.call.kernels, &truth[i], SL_OR, found);
+        sl_selection_combine(evaluator->decoder.call.kernels, &truth[i], SL_OR, found);
     }
     return SLUICE_OK;
 }
 
-sluice_status sl_plan(sl_evaluator *evaluator, const sl_term *value, const sl_selection *selection)
+sluice_status sl_plan_value(sl_evaluator *evaluator, const sl_term *value,
+                            const sl_selection *selection)
 {
-    sl_slot *slot = &evaluator->slots[value->slot];
+    sl_term_state *slot = &evaluator->slots[value->slot];
     const bool is_planned = slot->planned_in == evaluator->batch;
     if (is_planned && !value->has_truth)
         return SLUICE_OK;
     if (value->left && value->kind != SL_TERM_TRUTH)
-        SL_TRY(sl_plan(evaluator, value->left, selection));
+        SL_TRY(sl_plan_value(evaluator, value->left, selection));
     if (value->right)
-        SL_TRY(sl_plan(evaluator, value->right, selection));
+        SL_TRY(sl_plan_value(evaluator, value->right, selection));
     if (!is_planned)
         SL_TRY(plan_slot(evaluator, value, slot));
     return value->kind == SL_TERM_TRUTH ? find_truth(evaluator, value, selection) : SLUICE_OK;

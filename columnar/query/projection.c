@@ -7,14 +7,14 @@ sluice_status sl_projection_plan(sl_evaluator *evaluator, const sl_selection *se
 {
     const sl_results *results = &evaluator->query->selections;
     for (uint32_t i = 0; i < results->count; i++)
-        SL_TRY(sl_plan(evaluator, sl_result_at(results, i)->value, selection));
+        SL_TRY(sl_plan_value(evaluator, sl_result_at(results, i)->value, selection));
     return SLUICE_OK;
 }
 
 static sluice_status project_computed(sl_evaluator *evaluator, const sl_selection *selection,
                                       sl_column *table)
 {
-    const sl_call *call = &evaluator->reader.call;
+    const sl_call *call = &evaluator->decoder.call;
     const sl_results *results = &evaluator->query->selections;
     sl_tiler tiler;
     sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
@@ -35,10 +35,10 @@ static sluice_status project_computed(sl_evaluator *evaluator, const sl_selectio
 sluice_status sl_project(sl_evaluator *evaluator, const sl_selection *selection, bool keep_codes,
                          sl_column *table)
 {
-    sl_reader *reader = &evaluator->reader;
+    sl_decoder *decoder = &evaluator->decoder;
     const sl_results *results = &evaluator->query->selections;
     bool computes = false;
-    table->rows = sl_selection_count(reader->call.kernels, selection);
+    table->rows = sl_selection_count(decoder->call.kernels, selection);
     for (uint32_t i = 0; i < results->count; i++) {
         const sl_result *result = sl_result_at(results, i);
         sl_node *node = evaluator->slots[result->value->slot].node;
@@ -46,9 +46,9 @@ sluice_status sl_project(sl_evaluator *evaluator, const sl_selection *selection,
             computes = true;
         else if (result->encoded)
             SL_TRY(
-                sl_decode_as_dictionary(reader, node, selection, keep_codes, &table->children[i]));
+                sl_decode_as_dictionary(decoder, node, selection, keep_codes, &table->children[i]));
         else
-            SL_TRY(sl_decode(reader, node, selection, &table->children[i]));
+            SL_TRY(sl_decode(decoder, node, selection, &table->children[i]));
     }
     return computes ? project_computed(evaluator, selection, table) : SLUICE_OK;
 }
@@ -79,7 +79,7 @@ static sluice_status number_entries(const sl_call *call, sl_gathering *gathering
 sluice_status sl_gathering_add(sl_evaluator *evaluator, sl_gathering *gathering,
                                const sl_selection *selection, const uint32_t *rows, size_t n)
 {
-    const sl_call *call = &evaluator->reader.call;
+    const sl_call *call = &evaluator->decoder.call;
     position at = {(uint32_t)(gathering->pieces.size / sizeof(piece)), 0};
     SL_TRY(sl_buffer_append(call, &gathering->pieces, NULL, sizeof(piece)));
     piece *added = (piece *)gathering->pieces.data + at.piece;
@@ -95,7 +95,7 @@ sluice_status sl_gathering_add(sl_evaluator *evaluator, sl_gathering *gathering,
 
 sluice_status sl_gathering_emit(const sl_call *call, const sl_gathering *gathering,
                                 const uint32_t *order, size_t n, sl_column *table,
-                                sl_output *output)
+                                sl_outbox *outbox)
 {
     uint32_t entries = 0;
     for (size_t i = 0; i < n; i++) {
@@ -103,13 +103,13 @@ sluice_status sl_gathering_emit(const sl_call *call, const sl_gathering *gatheri
         const piece *from = (const piece *)gathering->pieces.data + at.piece;
         if (table->rows && (from->entries != entries || table->rows == SLUICE_BATCH_ROWS ||
                             sl_column_size(table) >= SLUICE_BATCH_BYTES))
-            SL_TRY(sl_output_add(call, output, table));
+            SL_TRY(sl_outbox_add(call, outbox, table));
         if (table->rows == 0)
             SL_TRY(sl_entries_copy(call, table, &from->table));
         entries = from->entries;
         SL_TRY(sl_rows_copy(call, table, &from->table, at.row, 1));
     }
-    return table->rows ? sl_output_add(call, output, table) : SLUICE_OK;
+    return table->rows ? sl_outbox_add(call, outbox, table) : SLUICE_OK;
 }
 
 void sl_gathering_free(sluice_context *context, sl_gathering *gathering)

@@ -2,7 +2,7 @@
 #ifndef SL_PROJECTION_H
 #define SL_PROJECTION_H
 
-#include "columnar/arrow/output.h"
+#include "columnar/arrow/outbox.h"
 #include "columnar/query/evaluator.h"
 
 /* Fetches every chunk that projecting these rows needs. */
@@ -27,7 +27,7 @@ sluice_status sl_gathering_add(sl_evaluator *evaluator, sl_gathering *gathering,
 /* Outputs row order[i] for each i, by way of an empty `table`. */
 sluice_status sl_gathering_emit(const sl_call *call, const sl_gathering *gathering,
                                 const uint32_t *order, size_t n, sl_column *table,
-                                sl_output *output);
+                                sl_outbox *outbox);
 void sl_gathering_free(sluice_context *context, sl_gathering *gathering);
 
 #endif

@@ -33,8 +33,8 @@ static bool is_beaten(const sl_evaluator *evaluator, const sl_accumulator *accum
 static sluice_status reduce_part(sl_evaluator *evaluator, sl_accumulator *accumulator,
                                  sl_part *part, const sl_selection *selection, bool *is_done)
 {
-    const sl_call *call = &evaluator->reader.call;
-    const sl_slot *slot = &evaluator->slots[accumulator->measure->value->slot];
+    const sl_call *call = &evaluator->decoder.call;
+    const sl_term_state *slot = &evaluator->slots[accumulator->measure->value->slot];
     *is_done =
         accumulator->kind == SL_STATE_NONE || !selection->live || is_beaten(evaluator, accumulator);
     if (*is_done)
@@ -48,7 +48,7 @@ static sluice_status reduce_part(sl_evaluator *evaluator, sl_accumulator *accumu
     }
     if (accumulator->kind >= SL_STATE_KEY && sl_part_has_extremes(part)) {
         *is_done = true;
-        SL_TRY(sl_part_extremes(&evaluator->reader, part, selection, found));
+        SL_TRY(sl_part_extremes(&evaluator->decoder, part, selection, found));
         return offer(call, accumulator, &(sl_values){sl_type_form(part->type), found, NULL}, 2,
                      NULL);
     }
@@ -58,7 +58,7 @@ static sluice_status reduce_part(sl_evaluator *evaluator, sl_accumulator *accumu
 static sluice_status reduce_column(sl_evaluator *evaluator, sl_accumulator *accumulator,
                                    const sl_selection *selection, uint32_t count, bool *is_done)
 {
-    const sl_call *call = &evaluator->reader.call;
+    const sl_call *call = &evaluator->decoder.call;
     sl_part *part = sl_node_values(evaluator->slots[accumulator->measure->value->slot].node);
     if (!part->validity.nulls)
         return reduce_part(evaluator, accumulator, part, selection, is_done);
@@ -90,7 +90,7 @@ static sluice_status sum_integers(const sl_call *call, sl_accumulator *accumulat
 static sluice_status reduce_tile(sl_evaluator *evaluator, sl_accumulator *accumulator,
                                  const sl_tile *tile, double *float_sum)
 {
-    const sl_call *call = &evaluator->reader.call;
+    const sl_call *call = &evaluator->decoder.call;
     sl_values values;
     uint8_t spare[SL_WORD];
     SL_TRY(sl_evaluate(evaluator, accumulator->measure->value, tile, &values));
@@ -120,7 +120,7 @@ static sluice_status reduce_tiles(sl_evaluator *evaluator, sl_aggregation *aggre
     const uint32_t measures = aggregation->query->measure_count;
     sl_batch_measure *pending = aggregation->pending;
     sl_tiler tiler;
-    sl_tiler_start(&tiler, evaluator->reader.call.kernels, selection, SL_DENSE_FROM);
+    sl_tiler_start(&tiler, evaluator->decoder.call.kernels, selection, SL_DENSE_FROM);
     for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
         sl_evaluator_next_tile(evaluator);
         for (uint32_t i = 0; i < measures; i++)

@@ -1,32 +1,31 @@
-/* A directory of groups, indexed directly by the keys' codes, which spares most rows the hash
+/* A grid of groups, indexed directly by the keys' codes, which spares most rows the hash
  * table.
  *
  * Each key is an axis, with a position for each code and a last for NULL. A cell holds the id of
  * its group once a row has needed it. Cells carry over to the next batch while every key is a
  * progression that stays within its axis. A dictionary's codes last for one batch.
  */
-#ifndef SL_DIRECTORY_H
-#define SL_DIRECTORY_H
+#ifndef SL_GRID_H
+#define SL_GRID_H
 
 #include "columnar/query/evaluator.h"
 
-typedef struct sl_directory {
+typedef struct sl_grid {
     struct sl_axis *axes; /* those in use, then as many that are being considered */
     uint32_t axis_count;
     bool is_usable;  /* for this batch */
     sl_buffer cells; /* uint32 */
     uint64_t credit; /* the cells that the rows so far have made it worth clearing */
-} sl_directory;
+} sl_grid;
 
-sluice_status sl_directory_init(const sl_call *call, sl_pool *pool, sl_directory *directory,
-                                uint32_t keys);
+sluice_status sl_grid_init(const sl_call *call, sl_pool *pool, sl_grid *grid, uint32_t keys);
 
-/* Fits the directory to a batch of which `rows` will be grouped, if that pays. The keys are
+/* Fits the grid to a batch of which `rows` will be grouped, if that pays. The keys are
  * planned. */
-sluice_status sl_directory_fit(sl_evaluator *evaluator, sl_directory *directory, uint32_t rows);
+sluice_status sl_grid_fit(sl_evaluator *evaluator, sl_grid *grid, uint32_t rows);
 
 /* The cell of each row of a tile. */
-void sl_directory_locate(const sl_kernels *kernels, const sl_directory *directory,
-                         const sl_tile *tile, uint32_t *cells);
+void sl_grid_locate(const sl_kernels *kernels, const sl_grid *grid, const sl_tile *tile,
+                    uint32_t *cells);
 
 #endif

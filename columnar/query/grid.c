@@ -1,4 +1,4 @@
-#include "columnar/query/directory.h"
+#include "columnar/query/grid.h"
 
 enum {
     MOST_CELLS = 1 << 24,
@@ -15,15 +15,14 @@ typedef struct sl_axis {
     sl_coding coding;
 } sl_axis;
 
-sluice_status sl_directory_init(const sl_call *call, sl_pool *pool, sl_directory *directory,
-                                uint32_t keys)
+sluice_status sl_grid_init(const sl_call *call, sl_pool *pool, sl_grid *grid, uint32_t keys)
 {
-    directory->axis_count = keys;
-    SL_NEW(directory->axes, sl_pool_alloc(call, pool, 2 * (size_t)keys * sizeof(sl_axis)));
+    grid->axis_count = keys;
+    SL_NEW(grid->axes, sl_pool_alloc(call, pool, 2 * (size_t)keys * sizeof(sl_axis)));
     return SLUICE_OK;
 }
 
-/* Whether the batch's values lie on the axis's line, and near enough to share a directory. */
+/* Whether the batch's values lie on the axis's line, and near enough to share a grid. */
 static bool is_aligned(const sl_axis *axis, const sl_coding *coding)
 {
     sl_i128 distance;
@@ -64,14 +63,14 @@ static bool propose(const sl_axis *old, sl_axis *axis)
     return fits;
 }
 
-sluice_status sl_directory_fit(sl_evaluator *evaluator, sl_directory *directory, uint32_t rows)
+sluice_status sl_grid_fit(sl_evaluator *evaluator, sl_grid *grid, uint32_t rows)
 {
-    const uint32_t count = directory->axis_count;
-    sl_axis *proposed = directory->axes + count;
+    const uint32_t count = grid->axis_count;
+    sl_axis *proposed = grid->axes + count;
     uint64_t cells = 1;
     bool is_kept = true;
-    directory->is_usable = false;
-    directory->credit += (uint64_t)rows * CELLS_PER_ROW;
+    grid->is_usable = false;
+    grid->credit += (uint64_t)rows * CELLS_PER_ROW;
     for (uint32_t i = 0; i < count; i++) {
         const sl_term *key = sl_result_at(&evaluator->query->keys, i)->value;
         if (key->kind != SL_TERM_COLUMN)
@@ -80,21 +79,21 @@ sluice_status sl_directory_fit(sl_evaluator *evaluator, sl_directory *directory,
         if (!sl_part_coding(proposed[i].part, &proposed[i].coding) ||
             proposed[i].coding.count > MOST_CELLS)
             return SLUICE_OK;
-        is_kept &= propose(&directory->axes[i], &proposed[i]);
+        is_kept &= propose(&grid->axes[i], &proposed[i]);
         cells *= proposed[i].length + 1;
         if (cells > MOST_CELLS)
             return SLUICE_OK;
     }
 
     if (!is_kept) {
-        if (cells > directory->credit)
+        if (cells > grid->credit)
             return SLUICE_OK;
-        directory->credit -= cells;
-        directory->cells.size = 0;
-        SL_TRY(sl_buffer_pad(&evaluator->reader.call, &directory->cells, cells * sizeof(uint32_t)));
+        grid->credit -= cells;
+        grid->cells.size = 0;
+        SL_TRY(sl_buffer_pad(&evaluator->decoder.call, &grid->cells, cells * sizeof(uint32_t)));
     }
-    memcpy(directory->axes, proposed, count * sizeof *proposed);
-    directory->is_usable = true;
+    memcpy(grid->axes, proposed, count * sizeof *proposed);
+    grid->is_usable = true;
     return SLUICE_OK;
 }
 
@@ -119,15 +118,15 @@ static void read_axis(const sl_kernels *kernels, const sl_axis *axis, const sl_t
         out[nulls[i]] = (uint32_t)(axis->length * stride);
 }
 
-void sl_directory_locate(const sl_kernels *kernels, const sl_directory *directory,
-                         const sl_tile *tile, uint32_t *cells)
+void sl_grid_locate(const sl_kernels *kernels, const sl_grid *grid, const sl_tile *tile,
+                    uint32_t *cells)
 {
     uint64_t stride = 1;
-    for (uint32_t i = 0; i < directory->axis_count; i++) {
+    for (uint32_t i = 0; i < grid->axis_count; i++) {
         _Alignas(SL_ALIGNMENT) uint32_t more[SL_VECTOR];
-        read_axis(kernels, &directory->axes[i], tile, stride, i ? more : cells);
+        read_axis(kernels, &grid->axes[i], tile, stride, i ? more : cells);
         if (i)
             kernels->lanes->arithmetic(SL_I32, cells, SL_ADD, more, tile->n, cells);
-        stride *= directory->axes[i].length + 1;
+        stride *= grid->axes[i].length + 1;
     }
 }

@@ -1,0 +1,27 @@
+/* Turning decoded columns into Arrow arrays. */
+#ifndef SL_OUTBOX_H
+#define SL_OUTBOX_H
+
+#include "columnar/column.h"
+
+/* Arrays that wait to be collected, oldest first. A zeroed queue is valid and empty. */
+typedef struct sl_outbox {
+    sl_buffer arrays;
+    size_t collected;
+} sl_outbox;
+
+/* Queues the rows of `table`, a struct column, and clears it. They become several arrays if one
+ * would overflow a dictionary's indices or the run ends. */
+sluice_status sl_outbox_add(const sl_call *call, sl_outbox *outbox, sl_column *table);
+
+/* `array->release` is NULL if the queue is empty. */
+void sl_outbox_next(sl_outbox *outbox, struct ArrowArray *array);
+void sl_outbox_free(sluice_context *context, sl_outbox *outbox);
+
+/* The two steps of sl_outbox_add. The first gives each dictionary and run-end column its
+ * `distinct`, unless it has one, and leaves the rows as they are. The second takes the column's
+ * memory. */
+sluice_status sl_outbox_arrange(const sl_call *call, sl_column *column, bool *fits);
+sluice_status sl_outbox_export(const sl_call *call, sl_column *column, struct ArrowArray *array);
+
+#endif
