@@ -1,0 +1,221 @@
+"""Random queries on random tables agree with DuckDB, whatever the settings.
+
+SLUICE_QUERIES sets how many are run, and SLUICE_SEED the first table. A failure names the seed that
+makes its table the first.
+"""
+
+import os
+from collections import Counter
+from random import Random
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import sluice
+from random_queries import EXACT, NUMBERS, Generator
+from random_tables import plain_form, random_columns
+from sluice import StorageLevel, errors
+from support import ENCODINGS, bits, partitions
+
+QUERIES = int(os.environ.get("SLUICE_QUERIES", "3000"))
+FIRST_SEED = int(os.environ.get("SLUICE_SEED", "0"))
+
+
+def random_dataset(random, table):
+    settings = {
+        "isa": random.choice(["best", "best", "scalar"]),
+        "threads": random.choice([1, 1, 2, 4]),
+        "disabled": [each for each in [*ENCODINGS, "pruning"] if random.random() < 0.25],
+    }
+    level = random.choice([StorageLevel.MEMORY_ONLY] * 6 + [StorageLevel.MEMORY_ONLY_SER])
+    source = partitions(table, random.choice([1, 1, 1, 2, 5]))
+    dataset = sluice.Cache(**settings).persist(source, level, schema=table.schema)
+    return dataset, f"{settings}, {level}, {len(source)} partitions"
+
+
+def assert_equal(ours, theirs, what, canonical_zero=False):
+    """Computed values: of any exact type that holds them, and with any NaN for any other."""
+    if pa.types.is_floating(ours.type):
+        assert ours.type == theirs.type, what
+        assert ours.is_null().equals(theirs.is_null()), what
+        a, b = (each.fill_null(0).to_numpy() for each in (ours, theirs))
+        b = b + b.dtype.type(0) if canonical_zero else b
+        same = (a == b) & (np.signbit(a) == np.signbit(b)) | np.isnan(a) & np.isnan(b)
+        assert same.all(), f"{what}: {a[~same][:5]} != {b[~same][:5]}"
+    else:
+        theirs = theirs.cast(ours.type)
+        assert ours.equals(theirs), f"{what}: {ours.diff(theirs)[:500]}"
+
+
+def assert_close(ours, theirs, magnitude, what):
+    """A float sum depends on the order of its terms, by a little of their total magnitude."""
+    assert ours.type == pa.float64(), what
+    assert ours.is_null().equals(theirs.is_null()), what
+    a, b, size = (each.fill_null(0).to_numpy() for each in (ours, theirs, magnitude))
+    close = (a == b) | np.isnan(a) & np.isnan(b) | (abs(a - b) <= 1e-11 * size) | np.isinf(size)
+    assert close.all(), f"{what}: {a[~close][:5]} != {b[~close][:5]}"
+
+
+class Selection:
+    def __init__(self, generator, may_overflow):
+        random = generator.random
+        self.columns = random.sample(generator.columns, random.randint(1, 2))
+        self.limit = random.choice([0, 1, 100, 1500]) if generator.chance(0.15) else None
+        risky = may_overflow and self.limit is None
+        self.terms = [generator.value(risky) for _ in range(random.choice([0, 0, 1, 2]))]
+        self.terms = [each for each in self.terms if not each.sql.isidentifier()]
+
+    def sql(self, where):
+        limit = "" if self.limit is None else f" LIMIT {self.limit}"
+        return f"SELECT {', '.join(['position', *map(str, self.terms)])} FROM t{where}{limit}"
+
+    def query(self, filtered):
+        computed = {f"e{i}": term.expr for i, term in enumerate(self.terms)}
+        query = filtered.select(*(each.name for each in self.columns), **computed)
+        return query if self.limit is None else query.limit(self.limit)
+
+    def check(self, result, expected):
+        positions, *computed = expected
+        assert len(result) == len(positions), "rows"
+        for column in self.columns:
+            assert result[column.name].type == column.array.type
+            ours, theirs = plain_form(result[column.name]), column.plain.take(positions)
+            assert bits(pa.chunked_array([ours])).equals(bits(pa.chunked_array([theirs]))), (
+                column.name
+            )
+        for i, theirs in enumerate(computed):
+            assert_equal(plain_form(result[f"e{i}"]), theirs, self.terms[i])
+
+
+class Aggregation:
+    def __init__(self, generator, may_overflow):
+        random = generator.random
+        rows = len(generator.columns[0].array)
+        self.keys = [generator.value(False) for _ in range(random.choice([0, 0, 1, 1, 1, 2, 3]))]
+        self.aggregates = []
+        for _ in range(random.randint(1, 4)):
+            term = generator.value(may_overflow)
+            functions = ["count"] if term.family == "opaque" else ["count", "min", "max"]
+            if term.family in NUMBERS and term.has_arithmetic and term.bound * rows < 10**38:
+                functions += ["sum", "sum", "sum", "mean"]
+            self.aggregates.append((random.choice(functions), term))
+        self.merged = generator.chance(0.1)
+
+    @staticmethod
+    def is_rounded(function, term):
+        return function == "mean" or (function == "sum" and term.family == "float")
+
+    def sql(self, where):
+        outputs = [*map(str, self.keys), "count(*)"]
+        for function, term in self.aggregates:
+            if self.is_rounded(function, term):
+                number = f"{term}::DOUBLE"
+                divisor = f" / count({term})" if function == "mean" else ""
+                outputs.append(f"sum({number}){divisor}")
+                outputs.append(f"sum(abs({number})) FILTER (isfinite({number})){divisor}")
+            else:
+                outputs.append(f"{function}({term})")
+        keys = ", ".join(str(i + 1) for i in range(len(self.keys)))
+        return f"SELECT {', '.join(outputs)} FROM t{where}" + (keys and f" GROUP BY {keys}")
+
+    def query(self, filtered):
+        keys = {f"k{i}": key.expr for i, key in enumerate(self.keys)}
+        aggregates = {
+            f"a{i}": getattr(term.expr, function)()
+            for i, (function, term) in enumerate(self.aggregates)
+        }
+        query = filtered.group_by(**keys).agg(rows=sluice.count(), **aggregates)
+        return query.merge([query.partial()]) if self.merged else query
+
+    def in_key_order(self, columns):
+        keys = {str(i): column for i, column in enumerate(columns[: len(self.keys)])}
+        if not keys:
+            return iter(columns)
+        order = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys])
+        return (column.take(order) for column in columns)
+
+    def check(self, result, expected):
+        assert len(result) == len(expected[0]), "groups"
+        ours = self.in_key_order([plain_form(column) for column in result.columns])
+        theirs = self.in_key_order(expected)
+        for i, key in enumerate(self.keys):
+            assert key.type in (None, result[f"k{i}"].type), f"the type of {key}"
+            assert_equal(next(ours), next(theirs), key, canonical_zero=True)
+        assert_equal(next(ours), next(theirs), "count(*)")
+        for i, (function, term) in enumerate(self.aggregates):
+            what, kind = f"{function}({term})", result[f"a{i}"].type
+            if self.is_rounded(function, term):
+                assert_close(next(ours), next(theirs), next(theirs), what)
+                continue
+            if function == "sum" and term.family in EXACT:
+                assert kind == pa.decimal128(38, term.scale), f"the type of {what}"
+            elif function != "count":
+                assert term.type in (None, kind), f"the type of {what}"
+            assert_equal(next(ours), next(theirs), what, canonical_zero=True)
+
+
+def run_query(generator, datasets, duck):
+    """Returns how the query ended, or raises with a note that says what it was."""
+    random = generator.random
+    conditions = [generator.condition(random.randint(0, 3)) for _ in range(random.randint(0, 2))]
+    shape = random.choice([Selection, Aggregation])(generator, generator.chance(0.3))
+    sql = shape.sql(" WHERE " + " AND ".join(map(str, conditions)) if conditions else "")
+    dataset, settings = random.choice(datasets)
+    try:
+        expected = [each.combine_chunks() for each in duck.sql(sql).to_arrow_table().columns]
+    except duckdb.ConversionException:
+        return "beyond DuckDB"
+    except duckdb.OutOfRangeException:
+        expected = None
+    try:
+        for condition in conditions:
+            dataset = dataset.filter(condition.expr)
+        try:
+            result = pa.table(shape.query(dataset))
+        except (errors.NumericOverflowError, pa.ArrowInvalid) as error:  # at first, or later
+            if expected is None and "overflow" in str(error).lower() + type(error).__name__.lower():
+                return "overflow"
+            raise
+        assert expected is not None, "DuckDB overflows"
+        result.validate(full=True)
+        shape.check(result, expected)
+    except Exception as failure:
+        failure.add_note(f"{sql}\nwith {settings}")
+        raise
+    return "rows" if len(result) else "no rows"
+
+
+def run_table(seed, duck):
+    random = Random(seed)
+    columns = random_columns(random)
+    table = pa.table({column.name: column.array for column in columns})
+    plain = {column.name: column.plain for column in columns}
+    duck.register("plain", pa.table({"position": np.arange(len(table)), **plain}))
+    duck.execute("CREATE OR REPLACE TABLE t AS FROM plain")
+    datasets = [random_dataset(random, table) for _ in range(3)]
+    generator = Generator(random, columns)
+    try:
+        count = 60 if len(table) < 10_000 else 20
+        return Counter(run_query(generator, datasets, duck) for _ in range(count))
+    except Exception as failure:
+        failure.add_note(f"SLUICE_SEED={seed}, {len(table)} rows of\n{table.schema}")
+        raise
+
+
+def connect():
+    duck = duckdb.connect(config={"threads": 1})
+    duck.execute("PRAGMA disable_optimizer")  # its rewrites change which rows overflow
+    return duck
+
+
+def test_random_queries_agree_with_duckdb():
+    duck, endings, seed = connect(), Counter(), FIRST_SEED
+    with np.errstate(all="ignore"):
+        while endings.total() - endings["beyond DuckDB"] < QUERIES:
+            endings += run_table(seed, duck)
+            seed += 1
+    print(f"seeds {FIRST_SEED} to {seed - 1}: {dict(endings)}")
+    assert endings["rows"] > endings.total() / 2
+    assert endings["beyond DuckDB"] < endings.total() / 20

@@ -1,0 +1,223 @@
+"""What a query can say, and how Python's values enter it."""
+
+import math
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import sluice
+from sluice import col, errors, lit, row_id
+from support import assert_identical, assert_same_rows, partitions, rows, value
+
+ROWS = 150_000
+n, word = col("n"), col("word")
+
+
+@pytest.fixture(scope="module")
+def table():
+    numbers = np.arange(ROWS)
+    words = pa.array(["ant", "bee", None]).take(numbers % 3)
+    return pa.table({"n": numbers, "word": words, "half": numbers / 2})
+
+
+@pytest.fixture
+def dataset(cache, table):
+    return cache.cache(partitions(table, 2), schema=table.schema)
+
+
+def test_columns_are_chosen_by_name_or_index_and_renamed_by_keyword(dataset):
+    query = dataset.select("half", 1, col(0), self="n", twice=n * 2, one=lit(1)).limit(2)
+    assert query.columns == ["half", "word", "n", "self", "twice", "one"]
+    assert rows(query) == [(0, "ant", 0, 0, 0, 1), (0.5, "bee", 1, 1, 2, 1)]
+
+
+def test_a_repeated_name_needs_an_index(cache):
+    dataset = cache.cache(pa.table([[1], [2]], names=["x", "x"]))
+    assert rows(dataset.filter(col(1) == 2).select(1, 0)) == [(2, 1)]
+    for query in dataset, dataset.select(0, 1):
+        with pytest.raises(errors.UnknownColumnError, match="x"):
+            query.select("x")
+
+
+def test_each_step_sees_the_columns_of_the_one_before(dataset):
+    shifted = dataset.filter(n < 10).select("word", n=n + 100)
+    query = shifted.filter(n > 106).select(col(1), again=n + 100)
+    assert rows(query) == [(107, 207), (108, 208), (109, 209)]
+    assert value(shifted.agg(least=n.min())) == 100
+    with pytest.raises(errors.UnknownColumnError, match="half"):
+        shifted.filter(col("half") > 0)
+
+
+def test_a_query_is_immutable_and_runs_again(dataset):
+    few = dataset.filter(n < 5)
+    assert few.filter(n > 2).count() == 2
+    assert few.count() == few.count() == len(rows(few)) == 5
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("limit", [0, 1, 65_537, 80_000, 2**64 - 1])
+def test_a_limit_keeps_the_first_rows(dataset, table, limit, threads):
+    query = dataset.options(threads=threads).filter(n >= 7).limit(limit)
+    expected = table.slice(7, min(limit, ROWS))
+    assert_identical(query, expected)
+    assert_identical(query.limit(ROWS).select("n"), expected.select(["n"]))
+    assert query.count() == len(expected)
+
+
+def test_groups_can_be_counted_and_limited(dataset):
+    groups = dataset.group_by("word", low=n < 3).agg(rows=sluice.count())
+    assert groups.count() == 6
+    assert groups.limit(4).count() == len(rows(groups.limit(4))) == 4
+
+
+def test_many_groups(any_cache, table):
+    groups = any_cache.cache(table).group_by("n", "word").agg(half=col("half").sum())
+    assert_identical(pa.table(groups).sort_by("n"), table)
+
+
+MOMENT = datetime(2024, 2, 29, 12, 30, 15, 250_000)
+
+
+@pytest.mark.parametrize(
+    ("stored", "kind", "constant"),
+    [
+        (True, pa.bool_(), np.True_),
+        (7, pa.int8(), np.int64(7)),
+        (2**64 - 1, pa.uint64(), 2**64 - 1),
+        (0.1, pa.float32(), np.float32(0.1)),
+        (math.inf, pa.float64(), Decimal("Infinity")),
+        (10**30, pa.decimal128(38, 0), Decimal("1E+30")),
+        (Decimal("1e-20"), pa.decimal128(38, 20), Decimal("1E-20")),
+        ("é\0", pa.string(), "é\0"),
+        (b"\xff", pa.binary(), bytearray(b"\xff")),
+        (date(1, 1, 1), pa.date32(), date(1, 1, 1)),
+        (date(2024, 2, 29), pa.date64(), datetime(2024, 2, 29)),
+        (MOMENT.time(), pa.time32("ms"), MOMENT.time()),
+        (MOMENT, pa.timestamp("ns"), MOMENT),
+        (1, pa.timestamp("ns"), pd.Timestamp(1)),
+        (-1, pa.timestamp("ns", "UTC"), pd.Timestamp(-1, tz="Asia/Tokyo")),
+        (0, pa.timestamp("s", "UTC"), datetime(1970, 1, 1, 2, tzinfo=timezone(timedelta(hours=2)))),
+        (-1, pa.duration("ns"), pd.Timedelta(-1)),
+        (timedelta(days=10**8 * 9), pa.duration("s"), timedelta(days=10**8 * 9)),
+    ],
+    ids=repr,
+)
+def test_a_python_value_equals_its_arrow_value(cache, stored, kind, constant):
+    dataset = cache.cache(pa.table({"x": pa.array([stored, None], kind)}))
+    x = col("x")
+    for condition in x == constant, x.is_in([constant]), x.between(constant, constant):
+        assert dataset.filter(condition).count() == 1
+    assert dataset.filter((x < constant) | (x > constant)).count() == 0
+
+
+def test_a_constant_may_come_first(dataset):
+    query = dataset.filter((np.int64(3) > n) & (True & (1 <= n))).select(a=10 - n, b=2 * n, c=1 + n)  # noqa: SIM300
+    assert rows(query) == [(9, 2, 2), (8, 4, 3)]
+
+
+def test_zoned_and_naive_times_do_not_meet(cache):
+    dataset = cache.cache(pa.table({"naive": [MOMENT], "zoned": [MOMENT.replace(tzinfo=UTC)]}))
+    for condition in col("naive") < MOMENT.replace(tzinfo=UTC), col("zoned") < MOMENT:
+        with pytest.raises(errors.TypeMismatchError):
+            dataset.filter(condition)
+    with pytest.raises(errors.UnsupportedError):
+        lit(time(1, tzinfo=UTC))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        list,
+        set,
+        iter,
+        np.array,
+        pa.array,
+        pd.Series,
+        lambda values: pa.chunked_array([values[:1], [], values[1:]], pa.int32()),
+        lambda values: pa.table({"key": [0, *values]}).slice(1),
+        lambda values: sluice.Cache().cache(pa.table({"key": values})),
+    ],
+)
+def test_is_in_takes_any_collection(dataset, form):
+    wanted = n.is_in(form([70_000, 5, -1]))
+    assert rows(dataset.filter(wanted).select("n")) == [(5,), (70_000,)]
+    assert dataset.filter(~wanted).count() == ROWS - 2
+
+
+@pytest.mark.parametrize("form", [np.ndarray.tolist, pa.array])
+@pytest.mark.parametrize("kind", [np.int64, str])
+def test_is_in_takes_a_million_values(cache, form, kind):
+    dataset = cache.cache(pa.table({"x": np.arange(ROWS).astype(kind)}))
+    values = form(np.arange(-2_000_001, 1_000_000, 3).astype(kind))
+    assert dataset.filter(col("x").is_in(values)).count() == ROWS // 3
+
+
+def test_is_in_prunes_batches(dataset):
+    seen = dataset.filter(n.is_in([3, ROWS - 3])).explain()
+    assert (seen.batches, seen.batches_skipped, seen.rows_selected) == (4, 2, 2)
+
+
+def test_row_ids_lead_back_to_their_rows(dataset, table):
+    found = dataset.filter(n.is_in([4, 70_000, ROWS - 1])).select(row_id())
+    first, middle, last = pa.table(found)["row_id"].to_pylist()
+    assert_identical(dataset.take(found), table.take([4, 70_000, ROWS - 1]))
+    taken = dataset.select("word", twice=n * 2).take([last, first, middle, first])
+    assert rows(taken) == [(None, 2 * ROWS - 2), ("bee", 8), ("bee", 140_000), ("bee", 8)]
+    assert rows(dataset.take([])) == []
+
+
+def test_an_encoded_column_is_a_dictionary(any_cache, table):
+    query = any_cache.cache(table).select("n", word.encoded()).filter(n > 4).select("word")
+    result = pa.table(query)["word"]
+    assert result.type == pa.dictionary(pa.int32(), pa.string())
+    assert result.cast(pa.string()) == table["word"][5:]
+
+
+def test_an_encoded_column_is_not_expanded(dataset):
+    chunks = pa.table(dataset.select(word.encoded()))["word"].chunks
+    assert max(len(chunk.dictionary) for chunk in chunks) <= 3
+
+
+@pytest.mark.parametrize("keys", [(), ("word",), ("n",)])
+def test_partial_aggregates_merge_across_caches_and_batches(dataset, table, keys):
+    def aggregate(data):
+        groups = data.filter(n > 0).filter(n.between(60_000, 70_000)).group_by(*keys)
+        return groups.agg(rows=sluice.count(), total=n.sum(), mean=n.mean(), last=word.max())
+
+    elsewhere = sluice.Cache(isa="scalar")
+    pieces = [elsewhere.cache(table[:61_000]), *elsewhere.encode(table[61_000:])]
+    partials = [pa.table(aggregate(piece).partial()) for piece in pieces]
+    assert_same_rows(aggregate(dataset).merge(partials), aggregate(dataset))
+
+
+def test_merging_nothing_is_aggregating_no_rows(dataset):
+    assert rows(dataset.agg(rows=sluice.count(), total=n.sum()).merge([])) == [(0, None)]
+
+
+def test_explain_tells_what_was_read_and_skipped(dataset):
+    dataset.count()
+    seen = dataset.filter(n == 70_000).select("half").explain()
+    assert seen.columns == ("n", "half")
+    assert (seen.batches, seen.batches_skipped, seen.rows_selected) == (4, 3, 1)
+    assert seen.vectors - seen.vectors_skipped == 1
+    assert "n, half" in str(seen)
+
+
+def test_a_batch_answers_as_a_dataset_does(cache, table):
+    first, *others = (cache.open_batch(bytearray(each.to_bytes())) for each in cache.encode(table))
+    assert [batch.count() for batch in (first, *others)] == [65_536, 65_536, ROWS - 131_072]
+    assert_identical(first.filter(n >= 10).limit(3), table.slice(10, 3))
+    assert value(first.filter(word == "bee").agg(least=n.min())) == 1
+    assert_identical(cache.cache(first), table.slice(0, 65_536))
+
+
+def test_things_describe_themselves(dataset):
+    assert repr(~(n + 1).between(2, "x") | word.is_in([1])) == (
+        "((~(col('n') + lit(1)).between(lit(2), lit('x'))) | col('word').is_in(...))"
+    )
+    assert repr(dataset) == "<sluice.Dataset of n, word, half>"
+    assert repr(dataset.storage_level) == "StorageLevel.MEMORY_AND_DISK"
