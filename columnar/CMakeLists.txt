@@ -5,6 +5,7 @@ sluice_layer(columnar
     arrow/import.c
     arrow/outbox.c
     arrow/types.c
+    allocator.c
     bits.c
     chunk.c
     column.c

@@ -1,20 +1,8 @@
+#include "columnar/allocator.h"
 #include "columnar/memory.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-static void *system_allocate(void *state, size_t size, size_t alignment)
-{
-    (void)state;
-    return aligned_alloc(alignment, sl_round_up(size, alignment));
-}
-
-static void system_free(void *state, void *memory, size_t size)
-{
-    (void)state, (void)size;
-    free(memory);
-}
 
 void sl_error_set(sluice_error *error, const char *format, ...)
 {
@@ -73,7 +61,7 @@ sluice_status sluice_context_create(const sluice_context_options *options, sluic
     if (!allocator.allocate != !allocator.free)
         return SL_FAIL(&call, SLUICE_INVALID, "an allocator needs both of its hooks");
     if (!allocator.allocate)
-        allocator = (sluice_allocator){system_allocate, system_free, NULL};
+        allocator = sl_default_allocator();
 
     const sl_kernels *kernels = sl_kernels_for(chosen.isa);
     if (!kernels)

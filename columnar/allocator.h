@@ -1,0 +1,9 @@
+/* The allocator of a host that brings none. */
+#ifndef SL_ALLOCATOR_H
+#define SL_ALLOCATOR_H
+
+#include <sluice/base.h>
+
+sluice_allocator sl_default_allocator(void);
+
+#endif
