@@ -1,0 +1,37 @@
+/* What the files of the JNI layer share.
+ *
+ * A function here that returns false or NULL has left a Java exception pending. Its caller cleans
+ * up and returns to Java, with no JNI call in between that forbids one. */
+#ifndef SLUICE_SPARK_GLUE_H
+#define SLUICE_SPARK_GLUE_H
+
+#include <sluice/executor.h>
+
+#include <jni.h>
+
+/* Throws `message` as a SparkException, unless an exception is already pending. Returns false. */
+bool fail(JNIEnv *env, const char *message);
+
+/* All native memory comes from this allocator, which counts the bytes that are out. */
+extern const sluice_allocator counted_allocator;
+size_t counted_bytes(void);
+
+/* Memory for the length of one call, freed all at once. Starts as {0}. */
+typedef struct pool {
+    struct pool_block *last;
+} pool;
+
+void *pool_take(JNIEnv *env, pool *pool, size_t size);
+void pool_free(pool *pool);
+
+/* Looks up the fields of sluice.spark.Column. Call it once, before the three below. */
+bool column_bind(JNIEnv *env);
+
+/* The type and the values of a Column. They live in the pool, and need no release. */
+bool column_to_schema(JNIEnv *env, pool *pool, jobject column, struct ArrowSchema *schema);
+bool column_to_array(JNIEnv *env, pool *pool, jobject column, struct ArrowArray *array);
+
+/* Replaces a Column's values with those of `array`: Sluice's output, of the same type. */
+bool column_from_array(JNIEnv *env, jobject column, const struct ArrowArray *array);
+
+#endif
