@@ -52,7 +52,12 @@ def choose_queries(dataset: Dataset) -> list[tuple[str, Query]]:
     if not usable:
         return [("count(*)", dataset.agg(count=sluice.count()))]
 
-    measure = max(usable, key=lambda index: (is_number(fields[index].type), len(values[index])))
+    def merit(index: int) -> tuple[bool, bool, int]:
+        """Integers come second, because they are so often identifiers."""
+        kind = fields[index].type
+        return is_number(kind), not pa.types.is_integer(kind), len(values[index])
+
+    measure = max(usable, key=merit)
     name = fields[measure].name
     threshold = values[measure][len(values[measure]) * 3 // 4]
     try:
@@ -78,15 +83,19 @@ def choose_queries(dataset: Dataset) -> list[tuple[str, Query]]:
     return [*queries, (f"{title} GROUP BY {fields[key].name}", grouped)]
 
 
+def printable(cell: object) -> str:
+    text = f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+    return text if text.isprintable() else repr(text)
+
+
 def show(title: str, query: Query, rows: int) -> None:
     seconds = min(timeit.repeat(lambda: pa.table(query), number=1, repeat=RUNS))
-    print(f"\n{title}")
+    print(f"\n{printable(title)}")
     print(f"{seconds * 1e3:.3f} ms, {rows / seconds / 1e6:,.0f} million rows a second")
     result = pa.table(query)
     columns = [column.to_pylist() for column in result.slice(0, SHOWN_ROWS).columns]
     for row in [result.column_names, *zip(*columns, strict=True)]:
-        cells = (f"{cell:.6g}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("  " + " ".join(f"{cell[:20]!r:>22}".replace("'", " ") for cell in cells))
+        print("  " + " ".join(f"{printable(cell):>16}" for cell in row))
     if len(result) > SHOWN_ROWS:
         print(f"  and {len(result) - SHOWN_ROWS:,} more groups")
 
