@@ -62,10 +62,10 @@ typedef struct action {
 } action;
 
 /* Reads a tuple (threads, retain, progress), which must outlive the action. */
-int to_action(PyObject *options, void *action);
+int to_action(PyObject *options, void *out);
 
 /* Like finish, but raises the exception that cancelled the action if there was one. */
-PyObject *action_finish(action *action, sluice_status status, const sluice_error *error);
+PyObject *action_finish(action *self, sluice_status status, const sluice_error *error);
 
 extern PyMethodDef arrow_functions[], batch_functions[], cache_functions[], cursor_functions[],
     query_functions[];
