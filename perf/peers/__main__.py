@@ -1,0 +1,93 @@
+"""Compares Sluice with its peers. The exit status tells of wrong answers, not of missed targets."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+
+from . import compare, engines, kernels, scaling, sizes, sweep, tables, threads
+from .report import Report
+from .settings import Settings
+
+_SECTIONS = {
+    "compare": compare,
+    "threads": threads,
+    "sweep": sweep,
+    "sizes": sizes,
+    "scaling": scaling,
+    "kernels": kernels,
+}
+_EXAMPLES = """examples:
+  ./dev bench peers                                  everything but scale factor 10
+  ./dev bench peers compare -d lineitem -s 1 10      both scale factors, in one chart
+  ./dev bench peers compare -d lineitem -q q6 -e sluice -r 5000     a loop to profile
+"""
+
+
+def main() -> int:
+    parser = _parser()
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(_SECTIONS):
+        parser.error(f"no section {unknown.pop()!r}: choose from {', '.join(_SECTIONS)}")
+    if min(arguments.scales) <= 0 or (arguments.repeats is not None and arguments.repeats <= 0):
+        parser.error("scale factors and repeats must be positive")
+    pa.set_cpu_count(1)  # DuckDB reads Arrow tables through pyarrow's pool
+    settings = Settings(
+        tables.find(arguments.datasets, arguments.scales),
+        [name for name in engines.NAMES if name in arguments.engines],
+        arguments.queries,
+        arguments.repeats,
+        arguments.verbose,
+        arguments.chart,
+        arguments.library,
+    )
+    if not settings.tables:
+        parser.error("none of the datasets was found")
+    report = Report(arguments.json)
+    for name in arguments.sections or _SECTIONS:
+        _SECTIONS[name].run(settings, report)
+    if report.is_empty:
+        parser.error("nothing matches that choice of sections, datasets and queries")
+    report.note(f"\nThe figures are in {arguments.json}")
+    for failure in report.failures:
+        print(f"FAILED: {failure}", file=sys.stderr)
+    return 1 if report.failures else 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench peers",
+        description=__doc__,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("sections", nargs="*", metavar="SECTION", help=f"{', '.join(_SECTIONS)}; by default all")
+    for short, flag, names in (
+        ("-d", "--datasets", tables.NAMES),
+        ("-e", "--engines", engines.NAMES),
+    ):
+        add(
+            short,
+            flag,
+            nargs="+",
+            choices=names,
+            default=names,
+            metavar="NAME",
+            help=", ".join(names),
+        )
+    add("-s", "--scales", nargs="+", type=float, default=[1], help="of lineitem; by default 1")
+    add("-q", "--queries", nargs="+", default=["*"], help="names or patterns, such as 'group-*'")
+    add("-r", "--repeats", type=int, help="by default 3 to 101, by how long a run takes")
+    add("-v", "--verbose", action="store_true", help="show every form tried, and columns' sizes")
+    add("--json", type=Path, default=tables.BUILD / "results.json", help="where the figures go")
+    add("--chart", type=Path, default=tables.BUILD / "chart.svg", help="where the chart goes")
+    add("--library", type=Path, help="a shared libsluice for `kernels`; by default one is built")
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,71 @@
+"""Queries as SQL, over a table called `t`."""
+
+from __future__ import annotations
+
+from datetime import date, datetime
+from typing import assert_never
+
+from ..query import (
+    AnyOf,
+    Arithmetic,
+    Between,
+    Compare,
+    Condition,
+    Constant,
+    Contains,
+    In,
+    Query,
+    Value,
+)
+
+
+class Dialect:
+    """DuckDB's, unless a subclass says otherwise."""
+
+    def statement(self, query: Query, table: str = "t") -> str:
+        keys = [f'"{name}"' for name in (*query.select, *query.keys)]
+        aggregates = [
+            "count(*)"
+            if each.function == "count"
+            else f"{each.function.replace('mean', 'avg')}({self.value(each.value)})"
+            for each in query.aggregates
+        ]
+        text = f"SELECT {', '.join(keys + aggregates)} FROM {table}"
+        if query.where:
+            text += " WHERE " + " AND ".join(map(self.condition, query.where))
+        return f"{text} GROUP BY {', '.join(keys)}" if query.keys else text
+
+    def value(self, value: Value) -> str:
+        if isinstance(value, Arithmetic):
+            return f"({self.value(value.left)} {value.op} {self.value(value.right)})"
+        return f'"{value}"' if isinstance(value, str) else str(value)
+
+    def condition(self, condition: Condition) -> str:
+        name = condition.column
+        column = self.value(name)
+        match condition:
+            case Compare(_, op, constant):
+                return f"{column} {op} {self.constant(name, constant)}"
+            case Between(_, low, high):
+                return (
+                    f"{column} BETWEEN {self.constant(name, low)} AND {self.constant(name, high)}"
+                )
+            case In(_, constants):
+                return f"{column} IN ({', '.join(self.constant(name, each) for each in constants)})"
+            case AnyOf(_, constants):
+                terms = (f"{column} = {self.constant(name, each)}" for each in constants)
+                return f"({' OR '.join(terms)})"
+            case Contains(_, text):
+                return f"{column} LIKE {quoted(f'%{text}%')}"
+            case _:
+                assert_never(condition)
+
+    def constant(self, column: str, constant: Constant) -> str:
+        """A constant that is to be compared with the column."""
+        if isinstance(constant, date):
+            return f"{'TIMESTAMP' if isinstance(constant, datetime) else 'DATE'} '{constant}'"
+        return quoted(constant) if isinstance(constant, str) else str(constant)
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

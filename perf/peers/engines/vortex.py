@@ -1,0 +1,120 @@
+"""Vortex, as arrays and as a mapped file.
+
+Its Python package filters and projects, but does not aggregate. pyarrow.compute finishes ungrouped
+aggregates from its output, as a user would; grouping is left to the engines that have it.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from decimal import Decimal
+from functools import partial
+from typing import Any, assert_never
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import vortex
+import vortex.expr as ve
+
+from ..query import (
+    COUNT,
+    OPERATORS,
+    AnyOf,
+    Arithmetic,
+    Between,
+    Compare,
+    Condition,
+    Constant,
+    Contains,
+    In,
+    Query,
+    Value,
+    conjunction,
+    disjunction,
+)
+from .base import Engine, Form, Run, Source, combinations, when
+
+_ARITHMETIC = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
+
+
+class Vortex(Engine):
+    def __init__(self, source: Source, query: Query, form: Form) -> None:
+        vortex.set_worker_threads(0)  # the caller's thread does the work
+        self._floats = "floats" in form
+        array = vortex.array(source.in_form(form))
+        self._data: vortex.Array | vortex.VortexFile
+        if "file" in form:
+            with tempfile.TemporaryDirectory() as directory:
+                vortex.io.write(array, f"{directory}/t.vortex")
+                self._data = vortex.open(f"{directory}/t.vortex", memory_map=True)
+        else:
+            self._data = vortex.compress(array) if "compressed" in form else array
+
+    @staticmethod
+    def forms(source: Source, query: Query) -> list[Form]:
+        if query.keys or not query.where:
+            return []
+        return combinations(["compressed", "file"], when(source.decimals, "floats"))
+
+    def plans(self, query: Query) -> dict[str, Run]:
+        if query.aggregates == (COUNT,):
+            return {"": partial(self._count, query)}
+        if query.select:
+            return {"": partial(self._scan, query, query.outputs)}
+        return {"pyarrow.compute": partial(self._aggregate, query, query.outputs)}
+
+    def _count(self, query: Query) -> pa.Table:
+        if isinstance(self._data, vortex.VortexFile):
+            rows = sum(map(len, self._data.scan([], expr=self._filter(query))))
+        else:
+            rows = pc.sum(self._data.apply(self._filter(query)).to_arrow_array()).as_py()
+        return pa.table({"rows": pa.array([rows], pa.int64())})
+
+    def _scan(self, query: Query, columns: list[str]) -> pa.Table:
+        if isinstance(self._data, vortex.VortexFile):
+            return self._data.to_arrow(columns, expr=self._filter(query)).read_all()
+        mask = self._data.apply(self._filter(query))
+        return self._data.apply(ve.select(columns)).filter(mask).to_arrow_table()
+
+    def _aggregate(self, query: Query, columns: list[str]) -> pa.Table:
+        rows = self._scan(query, columns)
+        totals = [
+            getattr(pc, each.function)(_compute(each.value, rows)) for each in query.aggregates
+        ]
+        return pa.table({str(at): pa.repeat(total, 1) for at, total in enumerate(totals)})
+
+    def _filter(self, query: Query) -> ve.Expr:
+        condition: ve.Expr = conjunction([self._condition(each) for each in query.where])
+        return condition
+
+    def _condition(self, condition: Condition) -> Any:
+        column = ve.column(condition.column)
+        match condition:
+            case Compare(_, op, constant):
+                return OPERATORS[op](column, self._constant(constant))
+            case Between(_, low, high):
+                return ve.between(column, self._constant(low), self._constant(high))
+            case In(_, constants):
+                return ve.in_list(column, list(constants))
+            case AnyOf(_, constants):
+                return disjunction([column == self._constant(each) for each in constants])
+            case Contains(_, text):
+                return ve.like(column, f"%{text}%")
+            case _:
+                assert_never(condition)
+
+    def _constant(self, constant: Constant) -> Any:
+        if not isinstance(constant, Decimal):
+            return constant
+        if self._floats:
+            return float(constant)
+        return ve.literal(vortex.decimal(precision=15, scale=2), constant)
+
+
+ENGINE = Vortex
+
+
+def _compute(value: Value, rows: pa.Table) -> Any:
+    if isinstance(value, Arithmetic):
+        return _ARITHMETIC[value.op](_compute(value.left, rows), _compute(value.right, rows))
+    return rows[value] if isinstance(value, str) else value
