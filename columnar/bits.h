@@ -31,6 +31,15 @@ static inline unsigned sl_bit_width(uint64_t value)
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
+/* Outside the kernels x86 may lack the instruction, and the builtin is then a slow library call. */
+static inline uint32_t sl_popcount(uint64_t word)
+{
+    word -= word >> 1 & UINT64_C(0x5555555555555555);
+    word = (word & UINT64_C(0x3333333333333333)) + (word >> 2 & UINT64_C(0x3333333333333333));
+    word = (word + (word >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (uint32_t)(word * UINT64_C(0x0101010101010101) >> 56);
+}
+
 void sl_bits_fill(uint8_t *bitmap, size_t at, size_t n, bool value);
 
 /* Copies `n` bits from bit `from` of `source`, touching only the bytes that hold them. */

@@ -1,8 +1,8 @@
 #include "columnar/decode.h"
 
-/* Ascending rows of a node: a selection, or else a list, or else all `n` that it has. */
+/* Ascending rows of a node: those of a tiling, or else a list, or else all `n` that it has. */
 typedef struct row_set {
-    const sl_selection *selection;
+    const sl_tiling *tiling;
     const uint32_t *list;
     size_t n;
 } row_set;
@@ -110,18 +110,11 @@ __attribute__((noinline)) static sluice_status decode_part(sl_decoder *decoder, 
         SL_TRY(sl_buffer_reserve(call, &column->values, room << part->type->lane));
     }
 
-    sl_tile tile;
-    if (rows.selection) {
-        sl_tiler tiler;
-        sl_tiler_start(&tiler, call->kernels, rows.selection, SL_DENSE_FROM);
-        while (sl_tiler_next(&tiler, &tile))
-            SL_TRY(decode_tile(decoder, part, &tile, column));
-        return SLUICE_OK;
-    }
-    for (uint32_t i = 0; i < sl_vectors(rows.n); i++) {
-        tile = sl_dense_tile(rows.n, i);
+    for (uint32_t i = 0; i < (rows.tiling ? rows.tiling->count : sl_vectors(rows.n)); i++) {
+        uint16_t ends[SL_VECTOR];
+        sl_tile tile = rows.tiling ? rows.tiling->tiles[i] : sl_dense_tile(rows.n, i);
         if (rows.list)
-            tile = sl_sparse_tile(rows.list + (size_t)i * SL_VECTOR, tile.n);
+            tile = sl_sparse_tile(rows.list + (size_t)i * SL_VECTOR, tile.n, ends);
         SL_TRY(decode_tile(decoder, part, &tile, column));
     }
     return SLUICE_OK;
@@ -207,11 +200,11 @@ static sluice_status decode_variants(sl_decoder *decoder, sl_node *node, row_set
     return decode_rows(decoder, &node->children[children], rows, &column->children[children]);
 }
 
-/* Turns a selection into a list, or into nothing if it is every row. */
+/* Turns a tiling into a list, or into nothing if it is every row. */
 static sluice_status list_rows(sl_decoder *decoder, row_set *rows)
 {
-    const sl_selection *selection = rows->selection;
-    rows->selection = NULL;
+    const sl_selection *selection = rows->tiling ? rows->tiling->selection : NULL;
+    rows->tiling = NULL;
     if (!selection || rows->n == selection->rows)
         return SLUICE_OK;
     uint32_t *list;
@@ -249,20 +242,18 @@ static sluice_status decode_rows(sl_decoder *decoder, sl_node *node, row_set row
     return SLUICE_OK;
 }
 
-sluice_status sl_decode(sl_decoder *decoder, sl_node *node, const sl_selection *selection,
+sluice_status sl_decode(sl_decoder *decoder, sl_node *node, const sl_tiling *tiling,
                         sl_column *column)
 {
-    const row_set rows = {selection, NULL, sl_selection_count(decoder->call.kernels, selection)};
-    return decode_rows(decoder, node, rows, column);
+    return decode_rows(decoder, node, (row_set){tiling, NULL, tiling->rows}, column);
 }
 
-sluice_status sl_decode_as_dictionary(sl_decoder *decoder, sl_node *node,
-                                      const sl_selection *selection, bool keep_codes,
-                                      sl_column *column)
+sluice_status sl_decode_as_dictionary(sl_decoder *decoder, sl_node *node, const sl_tiling *tiling,
+                                      bool keep_codes, sl_column *column)
 {
     const sl_call *call = &decoder->call;
     sl_part *part = sl_node_values(node);
-    const row_set rows = {selection, NULL, sl_selection_count(call->kernels, selection)};
+    const row_set rows = {tiling, NULL, tiling->rows};
     sl_coding coding;
     column->rows = rows.n;
     if (!keep_codes || !sl_part_coding(part, &coding) || !coding.entries)
@@ -271,9 +262,8 @@ sluice_status sl_decode_as_dictionary(sl_decoder *decoder, sl_node *node,
     /* The wrapped child gets only the validity, which is all that exporting asks of it. */
     SL_TRY(sl_column_add_distinct(call, column));
     SL_TRY(decode_part(decoder, coding.entries, (row_set){.n = coding.count}, column->distinct));
-    sl_tiler tiler;
-    sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
-    for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
+    for (uint32_t i = 0; i < tiling->count; i++) {
+        const sl_tile tile = tiling->tiles[i];
         uint32_t codes[SL_VECTOR];
         uint8_t spare[SL_WORD];
         sl_codes_read(call->kernels, coding.codes, &tile, SL_IDENTITY, SL_LANE32, codes);

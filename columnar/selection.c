@@ -65,6 +65,15 @@ void sl_selection_keep(const sl_kernels *kernels, sl_selection *selection, size_
     sl_selection_refresh(selection, vector);
 }
 
+sl_tile sl_sparse_tile(const uint32_t *rows, uint32_t n, uint16_t *ends)
+{
+    for (uint32_t i = 0, stretch = 0; i < n; i++) {
+        stretch += i > 0 && rows[i] / SL_VECTOR != rows[i - 1] / SL_VECTOR;
+        ends[stretch] = (uint16_t)(i + 1);
+    }
+    return (sl_tile){.n = n, .selected = n, .rows = rows, .ends = ends};
+}
+
 void sl_selection_keep_tile(const sl_kernels *kernels, sl_selection *selection, const sl_tile *tile,
                             const uint8_t *bitmap)
 {
@@ -93,7 +102,7 @@ void sl_tiler_start(sl_tiler *tiler, const sl_kernels *kernels, const sl_selecti
 bool sl_tiler_next(sl_tiler *tiler, sl_tile *tile)
 {
     const sl_bitmap_kernels *kernels = tiler->kernels->bitmap;
-    uint32_t listed = 0;
+    uint32_t listed = 0, stretches = 0;
     for (; tiler->left; tiler->left &= tiler->left - 1) {
         const uint32_t vector = (uint32_t)__builtin_ctzll(tiler->left);
         const uint8_t *bits = sl_selection_bits(tiler->selection, vector);
@@ -110,7 +119,25 @@ bool sl_tiler_next(sl_tiler *tiler, sl_tile *tile)
         }
         kernels->indices(bits, SL_VECTOR, vector * SL_VECTOR, tiler->rows + listed);
         listed += count;
+        tiler->ends[stretches++] = (uint16_t)listed;
     }
-    *tile = sl_sparse_tile(tiler->rows, listed);
+    *tile = (sl_tile){.n = listed, .selected = listed, .rows = tiler->rows, .ends = tiler->ends};
     return listed > 0;
+}
+
+sluice_status sl_tiling_make(const sl_call *call, sl_pool *pool, const sl_selection *selection,
+                             sl_tiling *tiling)
+{
+    sl_tiler tiler;
+    tiling->selection = selection;
+    tiling->rows = tiling->count = 0;
+    sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
+    for (sl_tile tile; sl_tiler_next(&tiler, &tile); tiling->tiles[tiling->count++] = tile) {
+        tiling->rows += tile.selected;
+        if (tile.rows) {
+            SL_NEW(tile.rows, sl_pool_copy(call, pool, tiler.rows, tile.n * sizeof *tile.rows));
+            SL_NEW(tile.ends, sl_pool_copy(call, pool, tiler.ends, sizeof tiler.ends));
+        }
+    }
+    return SLUICE_OK;
 }

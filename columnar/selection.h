@@ -3,7 +3,7 @@
 #define SL_SELECTION_H
 
 #include "columnar/bits.h"
-#include "columnar/context.h"
+#include "columnar/memory.h"
 
 #include <sluice/limits.h>
 
@@ -60,6 +60,7 @@ typedef struct sl_tile {
     uint32_t vector;      /* if dense */
     const uint8_t *mask;  /* SL_WORD bytes, or NULL for all */
     const uint32_t *rows; /* NULL if dense */
+    const uint16_t *ends; /* where each stretch of rows from one vector ends */
 } sl_tile;
 
 static inline sl_tile sl_dense_tile(size_t rows, uint32_t vector)
@@ -68,24 +69,18 @@ static inline sl_tile sl_dense_tile(size_t rows, uint32_t vector)
     return (sl_tile){.n = n, .selected = n, .vector = vector};
 }
 
-static inline sl_tile sl_sparse_tile(const uint32_t *rows, uint32_t n)
-{
-    return (sl_tile){.n = n, .selected = n, .rows = rows};
-}
+/* `ends` has room for `n`, and lasts as long as the tile. */
+sl_tile sl_sparse_tile(const uint32_t *rows, uint32_t n, uint16_t *ends);
 
 static inline uint32_t sl_tile_row(const sl_tile *tile, size_t i)
 {
     return tile->rows ? tile->rows[i] : tile->vector * SL_VECTOR + (uint32_t)i;
 }
 
-/* Where the rows of a sparse tile that share a vector with row `i` end. */
-static inline uint32_t sl_tile_stretch(const sl_tile *tile, uint32_t i)
-{
-    const uint32_t last = tile->rows[i] | (SL_VECTOR - 1);
-    for (uint32_t n = tile->n - i; n > 1; n -= n / 2)
-        i += tile->rows[i + n / 2] <= last ? n / 2 : 0;
-    return i + 1;
-}
+/* Visits the stretches of a sparse tile: its rows from `first` to `end`, which share a vector. */
+#define SL_EACH_STRETCH(first, end, tile)             \
+    for (uint32_t sl_stretch = 0, first = 0, end = 0; \
+         (first) < (tile)->n && ((end) = (tile)->ends[sl_stretch++], true); (first) = (end))
 
 /* Keeps, of a tile's rows, those whose bit is set in `bitmap`, which has one for each. */
 void sl_selection_keep_tile(const sl_kernels *kernels, sl_selection *selection, const sl_tile *tile,
@@ -100,6 +95,7 @@ typedef struct sl_tiler {
     uint64_t left;
     uint32_t dense_from;
     uint32_t rows[2 * SL_VECTOR];
+    uint16_t ends[SLUICE_BATCH_ROWS / SL_VECTOR];
 } sl_tiler;
 
 enum { SL_DENSE_FROM = SL_VECTOR / 5 };
@@ -107,5 +103,15 @@ enum { SL_DENSE_FROM = SL_VECTOR / 5 };
 void sl_tiler_start(sl_tiler *tiler, const sl_kernels *kernels, const sl_selection *selection,
                     uint32_t dense_from);
 bool sl_tiler_next(sl_tiler *tiler, sl_tile *tile);
+
+/* All of a selection's tiles, for reading several columns one after another. */
+typedef struct sl_tiling {
+    const sl_selection *selection;
+    uint32_t rows, count;
+    sl_tile tiles[SLUICE_BATCH_ROWS / SL_VECTOR];
+} sl_tiling;
+
+sluice_status sl_tiling_make(const sl_call *call, sl_pool *pool, const sl_selection *selection,
+                             sl_tiling *tiling);
 
 #endif

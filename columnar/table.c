@@ -7,7 +7,8 @@
 #include <xxhash.h>
 
 enum {
-    PREFETCH_DISTANCE = 16,
+    PREFETCH_DISTANCE = 32,
+
     CACHED_BITS = 12 /* tables up to this size are not worth prefetching */
 };
 
@@ -67,27 +68,66 @@ static sluice_status make_room(const sl_call *call, sl_table *table, size_t more
     return SLUICE_OK;
 }
 
-/* The slot that holds key i, or the empty one where it belongs. `strings` is NULL for words. */
-SL_INLINE slot *probe(const sl_table *table, const uint64_t *words, const sl_slice *strings,
-                      size_t i, size_t n)
+/* Of more than 8 bytes each. */
+SL_INLINE bool long_strings_equal(sl_slice a, sl_slice b)
+{
+    if (a.size != b.size || a.size > 16)
+        return sl_slice_equal(a, b);
+    return !memcmp(a.data, b.data, 8) & !memcmp(a.data + a.size - 8, b.data + a.size - 8, 8);
+}
+
+/* The slot that holds a key, or the empty one where it belongs. With no string, the word decides.
+ */
+SL_INLINE slot *probe(const sl_table *table, uint64_t word, const sl_slice *string)
 {
     slot *slots = (slot *)table->slots.data;
-    const unsigned bits = table->bits;
-    if (bits > CACHED_BITS && i + PREFETCH_DISTANCE < n)
-        __builtin_prefetch(&slots[home_of(words[i + PREFETCH_DISTANCE], bits)]);
-
-    for (size_t at = home_of(words[i], bits);; at = (at + 1) & (((size_t)1 << bits) - 1)) {
+    const size_t last = ((size_t)1 << table->bits) - 1;
+    for (size_t at = home_of(word, table->bits);; at = (at + 1) & last) {
         slot *found = &slots[at];
         if (!found->id_plus_one)
             return found;
-        if (found->word != words[i])
+        if (found->word != word)
             continue;
-        if (!strings)
+        if (!string)
             return found;
-        if (found->size == (uint32_t)strings[i].size &&
-            (strings[i].size <= 8 ||
-             sl_slice_equal(strings[i], sl_table_string(table, found->id_plus_one - 1))))
+        if (found->size == (uint32_t)string->size &&
+            (string->size <= 8 ||
+             long_strings_equal(*string, sl_table_string(table, found->id_plus_one - 1))))
             return found;
+    }
+}
+
+/* The slot of word i of `n`, whose successors' slots are on their way. */
+SL_INLINE slot *probe_ahead(const sl_table *table, const uint64_t *words, size_t i, size_t n)
+{
+    const slot *slots = (const slot *)table->slots.data;
+    if (table->bits > CACHED_BITS) {
+        for (size_t ahead = i ? i + PREFETCH_DISTANCE : 0;
+             ahead < n && ahead <= i + PREFETCH_DISTANCE; ahead++)
+            __builtin_prefetch(&slots[home_of(words[ahead], table->bits)]);
+    }
+    return probe(table, words[i], NULL);
+}
+
+/* Finds the words of some strings. In a large table a lookup is three cache misses, each waiting
+ * for the last, so they are taken here a stage at a time, for all the strings at once. */
+static void prepare_strings(const sl_table *table, const sl_slice *keys, size_t n, uint64_t *words)
+{
+    for (size_t i = 0; i < n; i++)
+        words[i] = word_of(keys[i]);
+    if (table->bits <= CACHED_BITS)
+        return;
+    const size_t *starts = (const size_t *)table->starts.data;
+    uint32_t likely[SL_VECTOR];
+    size_t count = 0;
+    for (size_t i = 0; i < n; i++) {
+        likely[count] = probe_ahead(table, words, i, n)->id_plus_one;
+        __builtin_prefetch(&starts[likely[count]]);
+        count += likely[count] && keys[i].size > 8;
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(table->keys.data + starts[likely[i] - 1]);
+        __builtin_prefetch(table->keys.data + starts[likely[i]] - 1);
     }
 }
 
@@ -98,7 +138,7 @@ sluice_status sl_table_add_words(const sl_call *call, sl_table *table, const uin
     SL_TRY(sl_buffer_reserve(call, &table->keys, n * sizeof *keys));
     sl_table local = *table;
     for (size_t i = 0; i < n; i++) {
-        slot *found = probe(&local, keys, NULL, i, n);
+        slot *found = probe_ahead(&local, keys, i, n);
         if (!found->id_plus_one) {
             ((uint64_t *)local.keys.data)[local.count] = keys[i];
             *found = (slot){keys[i], sizeof *keys, ++local.count};
@@ -126,11 +166,11 @@ sluice_status sl_table_add_strings(const sl_call *call, sl_table *table, const s
                                    size_t n, uint32_t *ids)
 {
     SL_TRY(make_room(call, table, n));
+    SL_TRY(sl_buffer_pad(call, &table->starts, sizeof(size_t)));
     uint64_t words[SL_VECTOR];
-    for (size_t i = 0; i < n; i++)
-        words[i] = word_of(keys[i]);
+    prepare_strings(table, keys, n, words);
     for (size_t i = 0; i < n; i++) {
-        slot *found = probe(table, words, keys, i, n);
+        slot *found = probe(table, words[i], &keys[i]);
         if (!found->id_plus_one) {
             SL_TRY(keep_string(call, table, keys[i]));
             *found = (slot){words[i], (uint32_t)keys[i].size, table->count};
@@ -153,16 +193,15 @@ void sl_table_find_words(const sl_table *table, const uint64_t *keys, size_t n, 
 {
     const sl_table local = *table;
     for (size_t i = 0; i < n; i++)
-        ids[i] = local.bits ? probe(&local, keys, NULL, i, n)->id_plus_one - 1 : SL_ABSENT;
+        ids[i] = local.bits ? probe_ahead(&local, keys, i, n)->id_plus_one - 1 : SL_ABSENT;
 }
 
 void sl_table_find_strings(const sl_table *table, const sl_slice *keys, size_t n, uint32_t *ids)
 {
     uint64_t words[SL_VECTOR];
+    prepare_strings(table, keys, n, words);
     for (size_t i = 0; i < n; i++)
-        words[i] = word_of(keys[i]);
-    for (size_t i = 0; i < n; i++)
-        ids[i] = table->bits ? probe(table, words, keys, i, n)->id_plus_one - 1 : SL_ABSENT;
+        ids[i] = table->bits ? probe(table, words[i], &keys[i])->id_plus_one - 1 : SL_ABSENT;
 }
 
 void sl_table_free(sluice_context *context, sl_table *table)

@@ -4,10 +4,7 @@
 #include "columnar/encoding/vector.h"
 #include "columnar/value.h"
 
-enum {
-    VECTOR_ALIGNMENT = 32,
-    PICK_BELOW = 40 /* rows of one vector that are quicker to pick out than to unpack */
-};
+enum { VECTOR_ALIGNMENT = 32 };
 
 void sl_codes_from_uint32(const sl_kernels *kernels, const void *state, size_t first, size_t n,
                           uint64_t *out)
@@ -111,58 +108,24 @@ bool sl_codes_are_valid(const sl_kernels *kernels, const sl_codes *codes, uint64
     return true;
 }
 
-SL_INLINE void pick_from_lane(const sl_vector *vector, sl_lane lane, const uint32_t *rows, size_t n,
-                              uint64_t *out)
-{
-    const uint8_t *bytes = vector->bytes;
-    const unsigned width = vector->head->width;
-    const uint64_t base = vector->head->base;
-    for (size_t i = 0; i < n; i++)
-        out[i] = base + sl_packed_at(bytes, lane, width, rows[i] % SL_VECTOR);
-}
-
-SL_INLINE void take_from_lane(const sl_offsets *offsets, sl_lane lane, uint64_t base,
-                              const uint32_t *rows, size_t n, uint64_t *out)
-{
-    for (size_t i = 0; i < n; i++)
-        out[i] = base + (uint64_t)sl_integer_at(offsets, lane, true, rows[i] % SL_VECTOR);
-}
-
-SL_INLINE void read_from_lane(const sl_vector *vector, sl_lane lane, const uint32_t *rows, size_t n,
-                              uint64_t *out)
-{
-    if (vector->head->shape == SL_SHAPE_PACKED && n < PICK_BELOW) {
-        pick_from_lane(vector, lane, rows, n, out);
-        return;
-    }
-    sl_offsets offsets;
-    sl_shape_of(vector->head->shape)->unpack(vector, &offsets);
-    take_from_lane(&offsets, lane, vector->head->base, rows, n, out);
-}
-
-/* The codes of some rows of one vector. */
-static void read_rows(const sl_vector *vector, const uint32_t *rows, size_t n, uint64_t *out)
-{
-    if (vector->head->span == 0) {
-        sl_values_repeat(&vector->head->base, SL_LANE64, n, out);
-        return;
-    }
-    switch (vector->lane) {
-    case SL_LANE8: read_from_lane(vector, SL_LANE8, rows, n, out); break;
-    case SL_LANE16: read_from_lane(vector, SL_LANE16, rows, n, out); break;
-    case SL_LANE32: read_from_lane(vector, SL_LANE32, rows, n, out); break;
-    default: read_from_lane(vector, SL_LANE64, rows, n, out); break;
-    }
-}
-
+/* Scattered rows cost what their cache misses do, so all are asked for before the first is read. */
 static void read_sparse(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
                         sl_linear map, sl_lane lane, void *out)
 {
+    SL_EACH_STRETCH (first, end, tile) {
+        const sl_vector vector = sl_codes_vector(kernels, codes, tile->rows[first] / SL_VECTOR);
+        if (vector.head->span)
+            sl_shape_of(vector.head->shape)->prefetch(&vector, tile->rows + first, end - first);
+    }
+
     sl_offsets picked;
-    for (uint32_t i = 0, end; i < tile->n; i = end) {
-        end = sl_tile_stretch(tile, i);
-        const sl_vector vector = sl_codes_vector(kernels, codes, tile->rows[i] / SL_VECTOR);
-        read_rows(&vector, tile->rows + i, end - i, picked.words + i);
+    SL_EACH_STRETCH (first, end, tile) {
+        const sl_vector vector = sl_codes_vector(kernels, codes, tile->rows[first] / SL_VECTOR);
+        if (vector.head->span)
+            sl_shape_of(vector.head->shape)
+                ->pick(&vector, tile->rows + first, end - first, picked.words + first);
+        else
+            sl_values_repeat(&vector.head->base, SL_LANE64, end - first, picked.words + first);
     }
     const void *narrowed = &picked;
     if (lane < SL_LANE64) {

@@ -70,7 +70,8 @@ static sluice_status read_entries(sl_decoder *decoder, body *b, const uint32_t *
     b->asked += n;
     if (!b->decoded[lane] && b->asked < sl_vectors(b->entries.rows)) {
         for (size_t i = 0; i < n; i++) {
-            const sl_tile tile = sl_sparse_tile(&codes[i], 1);
+            uint16_t end;
+            const sl_tile tile = sl_sparse_tile(&codes[i], 1, &end);
             SL_TRY(sl_part_copy(decoder, &b->entries, &tile, lane, out + (i << lane)));
         }
         return SLUICE_OK;

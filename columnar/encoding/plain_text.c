@@ -61,16 +61,17 @@ static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *til
     const body *b = part->body;
     sl_slice *out = room;
     uint32_t offsets[SL_VECTOR + 1];
-    for (uint32_t i = 0; i < tile->n;) {
-        const uint32_t vector = sl_tile_row(tile, i) / SL_VECTOR;
-        const uint8_t *text = b->text + b->starts[vector];
+    if (!tile->rows) {
+        sl_lengths_read(decoder->call.kernels, &b->lengths, tile->vector, offsets);
+        sl_slices_at(b->text + b->starts[tile->vector], offsets, tile->n, out);
+        return SLUICE_OK;
+    }
+    SL_EACH_STRETCH (first, end, tile) {
+        const uint32_t vector = tile->rows[first] / SL_VECTOR;
         sl_lengths_read(decoder->call.kernels, &b->lengths, vector, offsets);
-        if (!tile->rows) {
-            sl_slices_at(text, offsets, tile->n, out);
-            break;
-        }
-        for (const uint32_t end = sl_tile_stretch(tile, i); i < end; i++)
-            sl_slices_at(text, offsets + tile->rows[i] % SL_VECTOR, 1, out + i);
+        for (uint32_t i = first; i < end; i++)
+            sl_slices_at(b->text + b->starts[vector], offsets + tile->rows[i] % SL_VECTOR, 1,
+                         out + i);
     }
     return SLUICE_OK;
 }

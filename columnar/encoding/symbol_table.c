@@ -1,5 +1,6 @@
 #include "columnar/encoding/symbol_table.h"
 
+#include "columnar/selection.h"
 #include "columnar/sort.h"
 
 enum { GENERATIONS = 6, PIECE = 256, PIECES = 64 };
@@ -178,14 +179,18 @@ static sluice_status adopt_best(learner *l, uint32_t bytes)
     return SLUICE_OK;
 }
 
-static void add_bytes(sl_symbol_table *table, sl_slice text)
+static void add_bytes(const sl_kernels *kernels, sl_symbol_table *table, sl_slice text)
 {
-    bool present[256] = {0};
-    for (size_t i = 0; i < text.size; i++)
-        present[text.data[i]] = true;
+    uint8_t present[256 / 8] = {0}, unseen[SL_WORD];
+    for (size_t at = 0; at < text.size; at += SL_VECTOR) {
+        const size_t n = sl_vector_rows(text.size - at, 0);
+        kernels->compare->lookup(SL_LANE8, text.data + at, n, present, true, unseen);
+        for (size_t i = 0; (i = sl_bits_find(unseen, i, n, true)) < n; i++)
+            sl_bit_put(present, text.data[at + i], true);
+    }
     memset(table, 0, offsetof(sl_symbol_table, step_of_pair));
     for (unsigned byte = 0; byte < 256; byte++)
-        if (present[byte])
+        if (sl_bit(present, byte))
             add_symbol(table, byte, 1);
     keep_bytes(table, table->count);
 }
@@ -199,7 +204,7 @@ sluice_status sl_symbols_learn(const sl_call *call, sl_pool *pool, sl_slice text
     SL_NEW(l.candidates,
            sl_pool_take(call, pool, (SL_SYMBOLS + PIECE * PIECES / 3) * sizeof(candidate)));
 
-    add_bytes(table, text);
+    add_bytes(call->kernels, table, text);
     const uint32_t bytes = table->count;
     for (unsigned generation = 0; generation < GENERATIONS && bytes < SL_SYMBOLS; generation++) {
         compress_sample(&l, text, generation);

@@ -186,9 +186,9 @@ static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *til
     }
 
     const uint32_t *rows = tile->rows;
-    for (uint32_t i = 0; i < tile->n;) {
-        sl_lengths_read(decoder->call.kernels, &b->lengths, rows[i] / SL_VECTOR, offsets);
-        for (const uint32_t end = sl_tile_stretch(tile, i); i < end;) {
+    SL_EACH_STRETCH (first, end, tile) {
+        sl_lengths_read(decoder->call.kernels, &b->lengths, rows[first] / SL_VECTOR, offsets);
+        for (uint32_t i = first; i < end;) {
             uint32_t stop = i + 1;
             while (stop < end && rows[stop] / BLOCK <= rows[stop - 1] / BLOCK + 1)
                 stop++;

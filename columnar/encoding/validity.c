@@ -87,10 +87,10 @@ const uint8_t *sl_validity_read(const sl_validity *validity, const sl_tile *tile
     }
 
     uint64_t words[SL_VECTOR / 64] = {0};
-    for (uint32_t i = 0; i < tile->n;) {
+    SL_EACH_STRETCH (first, end, tile) {
         const uint8_t *bitmap =
-            sl_marks_bitmap(marks_of(validity, tile->rows[i] / SL_VECTOR), spare);
-        for (const uint32_t end = sl_tile_stretch(tile, i); i < end; i++)
+            sl_marks_bitmap(marks_of(validity, tile->rows[first] / SL_VECTOR), spare);
+        for (uint32_t i = first; i < end; i++)
             words[i / 64] |= (uint64_t)sl_bit(bitmap, tile->rows[i] % SL_VECTOR) << i % 64;
     }
     return memcpy(spare, words, SL_WORD);

@@ -55,6 +55,12 @@ typedef struct sl_shape {
     bool (*is_valid)(const sl_vector *vector);
     void (*unpack)(const sl_vector *vector, sl_offsets *out);
 
+    /* The codes, base included, of some rows. Those count from the first vector, not from this. */
+    void (*pick)(const sl_vector *vector, const uint32_t *rows, size_t n, uint64_t *out);
+
+    /* Starts to fetch what `pick` will need. */
+    void (*prefetch)(const sl_vector *vector, const uint32_t *rows, size_t n);
+
     /* As the packed kernels. A mask has zeros past the rows. */
     bool (*filter)(const sl_vector *vector, sl_range range, bool invert, uint8_t *bitmap);
     sl_u128 (*sum)(const sl_vector *vector, const uint8_t *mask);
@@ -73,6 +79,19 @@ static inline const sl_shape *sl_shape_of(unsigned id)
 static inline uint32_t sl_shape_flag(unsigned id)
 {
     return UINT32_C(1) << (16 + id);
+}
+
+/* Calls `function(lane, ...)` with a lane of up to 64 bits as a constant. */
+#define SL_FOR_LANE(lane, function, ...)                      \
+    ((lane) == SL_LANE8    ? function(SL_LANE8, __VA_ARGS__)  \
+     : (lane) == SL_LANE16 ? function(SL_LANE16, __VA_ARGS__) \
+     : (lane) == SL_LANE32 ? function(SL_LANE32, __VA_ARGS__) \
+                           : function(SL_LANE64, __VA_ARGS__))
+
+static inline void sl_prefetch_bytes(const uint8_t *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch(bytes + at);
 }
 
 /* The bytes of the packed words that hold the first `rows` codes. A short vector stores no others.

@@ -86,7 +86,7 @@ static bool is_valid(const sl_vector *vector)
 }
 
 /* A run is stored a block at a time, and the next run overwrites the excess. */
-SL_INLINE void expand(const sl_vector *vector, sl_lane lane, const uint32_t *starts, uint8_t *out)
+SL_INLINE void expand(sl_lane lane, const sl_vector *vector, const uint32_t *starts, uint8_t *out)
 {
     enum { BLOCK = 32 };
     const uint64_t spread = UINT64_MAX / (UINT64_MAX >> (64 - (8 << lane)));
@@ -111,12 +111,36 @@ static void unpack(const sl_vector *vector, sl_offsets *out)
 {
     uint32_t starts[SL_VECTOR + 1];
     read_starts(vector, starts);
-    switch (vector->lane) {
-    case SL_LANE8: expand(vector, SL_LANE8, starts, (uint8_t *)out); break;
-    case SL_LANE16: expand(vector, SL_LANE16, starts, (uint8_t *)out); break;
-    case SL_LANE32: expand(vector, SL_LANE32, starts, (uint8_t *)out); break;
-    default: expand(vector, SL_LANE64, starts, (uint8_t *)out); break;
+    SL_FOR_LANE(vector->lane, expand, vector, starts, (uint8_t *)out);
+}
+
+/* A row's run is the number of starts up to it. */
+SL_INLINE void pick_in(sl_lane lane, const sl_vector *vector, const uint32_t *rows, size_t n,
+                       uint64_t *out)
+{
+    uint64_t spare[SL_VECTOR / 64];
+    uint32_t before[SL_COUNT(spare)];
+    const uint64_t *starts = (const uint64_t *)sl_marks_bitmap(marks_of(vector), (uint8_t *)spare);
+    const uint8_t *values = values_of(vector);
+    const uint64_t base = vector->head->base;
+    for (uint32_t i = 0, runs = 0; i < SL_COUNT(before); runs += sl_popcount(starts[i++]))
+        before[i] = runs;
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t word = rows[i] % SL_VECTOR / 64;
+        const uint32_t run = before[word] + sl_popcount(starts[word] << (63 - rows[i] % 64)) - 1;
+        out[i] = base + (uint64_t)sl_integer_at(values, lane, true, run);
     }
+}
+
+static void pick(const sl_vector *vector, const uint32_t *rows, size_t n, uint64_t *out)
+{
+    SL_FOR_LANE(vector->lane, pick_in, vector, rows, n, out);
+}
+
+static void prefetch(const sl_vector *vector, const uint32_t *rows, size_t n)
+{
+    (void)rows, (void)n;
+    sl_prefetch_bytes(vector->bytes, size(vector));
 }
 
 /* Tests each run once, then spreads the answers over the rows: a row's answer is the parity of the
@@ -197,6 +221,8 @@ const sl_shape sl_shape_runs = {
     .write = write,
     .is_valid = is_valid,
     .unpack = unpack,
+    .pick = pick,
+    .prefetch = prefetch,
     .filter = filter,
     .sum = sum,
     .min_max = min_max,

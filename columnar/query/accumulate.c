@@ -2,15 +2,17 @@
 #include "columnar/query/accumulator.h"
 
 sluice_status sl_accumulator_init(const sl_call *call, sl_accumulator *accumulator,
-                                  const sl_measure *measure, bool is_grouped)
+                                  const sl_measure *measure, sl_states *states, bool is_grouped)
 {
     const sl_storage storage = measure->value->type->storage;
-    *accumulator = (sl_accumulator){.measure = measure};
+    *accumulator = (sl_accumulator){.measure = measure, .states = states, .offset = states->stride};
     if (measure->kind == SL_MEASURE_SUM)
         accumulator->kind =
             storage == SL_STORE_INTEGERS ? SL_STATE_INTEGER_SUM : SL_STATE_FLOAT_SUM;
     else if (measure->kind != SL_MEASURE_COUNT)
         accumulator->kind = storage == SL_STORE_BYTES ? SL_STATE_STRING : SL_STATE_KEY;
+    if (accumulator->kind != SL_STATE_NONE)
+        states->stride += accumulator->kind < SL_STATE_KEY ? 8 : 16;
     if (accumulator->kind == SL_STATE_FLOAT_SUM && !is_grouped)
         SL_NEW(accumulator->exact, sl_pool_alloc(call, &accumulator->pool, sizeof(sl_exact_sum)));
     return SLUICE_OK;
@@ -18,21 +20,10 @@ sluice_status sl_accumulator_init(const sl_call *call, sl_accumulator *accumulat
 
 void sl_accumulator_free(sluice_context *context, sl_accumulator *accumulator)
 {
-    sl_buffer_free(context, &accumulator->states);
+
     sl_buffer_free(context, &accumulator->missing);
     sl_buffer_free(context, &accumulator->carries);
     sl_pool_free(context, &accumulator->pool);
-}
-
-sluice_status sl_accumulator_grow(const sl_call *call, sl_accumulator *accumulator, size_t groups)
-{
-    const sl_state_kind kind = accumulator->kind;
-    if (kind != SL_STATE_NONE)
-        SL_TRY(sl_buffer_pad(call, &accumulator->states, groups * (kind < SL_STATE_KEY ? 8 : 16)));
-    for (size_t group = accumulator->groups; kind == SL_STATE_KEY && group < groups; group++)
-        ((sl_i128 *)accumulator->states.data)[group] = SL_I128_MIN;
-    accumulator->groups = groups;
-    return SLUICE_OK;
 }
 
 sluice_status sl_accumulator_miss(const sl_call *call, sl_accumulator *accumulator, uint32_t group,
@@ -40,7 +31,7 @@ sluice_status sl_accumulator_miss(const sl_call *call, sl_accumulator *accumulat
 {
     if (count == 0)
         return SLUICE_OK;
-    SL_TRY(sl_buffer_pad(call, &accumulator->missing, accumulator->groups * sizeof count));
+    SL_TRY(sl_buffer_pad(call, &accumulator->missing, accumulator->states->groups * sizeof count));
     int64_t *missing = (int64_t *)accumulator->missing.data + group;
     if (__builtin_add_overflow(*missing, count, missing) || *missing < -(INT64_C(1) << 62))
         return SL_FAIL(call, SLUICE_OVERFLOW, "a count overflows");
@@ -50,13 +41,13 @@ sluice_status sl_accumulator_miss(const sl_call *call, sl_accumulator *accumulat
 sluice_status sl_accumulator_add(const sl_call *call, sl_accumulator *accumulator, uint32_t group,
                                  sl_i128 value, sl_i128 carry)
 {
-    int64_t *sum = (int64_t *)accumulator->states.data + group;
+    int64_t *sum = sl_state(accumulator, group);
     const sl_i128 low = (sl_i128)*sum + (uint64_t)value;
     *sum = (int64_t)low;
     const sl_i128 rising = (value >> 64) + ((low - *sum) >> 64);
     if (carry == 0 && rising == 0)
         return SLUICE_OK;
-    SL_TRY(sl_buffer_pad(call, &accumulator->carries, accumulator->groups * sizeof carry));
+    SL_TRY(sl_buffer_pad(call, &accumulator->carries, accumulator->states->groups * sizeof carry));
     sl_i128 *carried = (sl_i128 *)accumulator->carries.data + group;
     if (__builtin_add_overflow(*carried, rising, carried) ||
         __builtin_add_overflow(*carried, carry, carried))
@@ -70,13 +61,13 @@ void sl_accumulator_add_float(sl_accumulator *accumulator, uint32_t group, doubl
     if (accumulator->exact)
         sl_exact_add(accumulator->exact, value);
     else
-        ((double *)accumulator->states.data)[group] += value;
+        *(double *)sl_state(accumulator, group) += value;
 }
 
 sluice_status sl_accumulator_offer_string(const sl_call *call, sl_accumulator *accumulator,
                                           uint32_t group, sl_slice string)
 {
-    sl_kept_string *best = (sl_kept_string *)accumulator->states.data + group;
+    sl_kept_string *best = sl_state(accumulator, group);
     if (best->data) {
         const int order = sl_slice_compare(string, (sl_slice){best->data, best->size});
         if (accumulator->measure->kind == SL_MEASURE_MIN ? order >= 0 : order <= 0)
@@ -96,14 +87,15 @@ sluice_status sl_accumulator_offer_string(const sl_call *call, sl_accumulator *a
 SL_INLINE sluice_status scatter_lane(const sl_call *call, sl_accumulator *accumulator,
                                      sl_membership rows, const void *values, sl_lane lane)
 {
-    int64_t *sums = (int64_t *)accumulator->states.data;
+    uint8_t *states = sl_state(accumulator, 0);
+    const size_t stride = accumulator->states->stride;
     for (size_t i = 0; i < rows.n; i++) {
         const int64_t value = (int64_t)sl_integer_at(values, lane, false, i);
-        int64_t sum;
-        if (__builtin_expect(__builtin_add_overflow(sums[rows.ids[i]], value, &sum), false))
+        int64_t *state = (int64_t *)(states + rows.ids[i] * stride), sum;
+        if (__builtin_expect(__builtin_add_overflow(*state, value, &sum), false))
             SL_TRY(sl_accumulator_add(call, accumulator, rows.ids[i], value, 0));
         else
-            sums[rows.ids[i]] = sum;
+            *state = sum;
     }
     return SLUICE_OK;
 }
@@ -139,7 +131,7 @@ static sluice_status sum_integers(const sl_call *call, sl_accumulator *accumulat
         data = wide;
         lane = SL_LANE16;
     }
-    const unsigned groups = (unsigned)accumulator->groups - 1;
+    const unsigned groups = accumulator->states->groups - 1;
     int64_t sums[SL_FEW_GROUPS];
     call->kernels->group->sum(lane, data, rows.small_ids, groups, sums);
     for (unsigned i = 0; i < groups; i++)
@@ -150,7 +142,7 @@ static sluice_status sum_integers(const sl_call *call, sl_accumulator *accumulat
 static void sum_floats(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership rows,
                        const sl_values *values)
 {
-    double wide[SL_VECTOR], *sums = (double *)accumulator->states.data;
+    double wide[SL_VECTOR];
     const double *data = values->data;
     if (values->form.lane == SL_LANE32) {
         for (size_t i = 0; i < rows.n; i++)
@@ -158,27 +150,28 @@ static void sum_floats(const sl_kernels *kernels, sl_accumulator *accumulator, s
         data = wide;
     }
     if (!rows.small_ids) {
+        uint8_t *states = sl_state(accumulator, 0);
+        const size_t stride = accumulator->states->stride;
         for (size_t i = 0; i < rows.n; i++)
-            sums[rows.ids[i]] += data[i];
+            *(double *)(states + rows.ids[i] * stride) += data[i];
         return;
     }
-    const unsigned groups = (unsigned)accumulator->groups - 1;
+    const unsigned groups = accumulator->states->groups - 1;
     double added[SL_FEW_GROUPS];
     kernels->group->sum_floats(data, rows.small_ids, groups, added);
     for (unsigned i = 0; i < groups; i++)
-        sums[i + 1] += added[i];
+        sl_accumulator_add_float(accumulator, i + 1, added[i]);
 }
 
 SL_INLINE void offer_form(sl_accumulator *accumulator, sl_membership rows, const void *values,
                           sl_form form)
 {
-    sl_i128 *best = (sl_i128 *)accumulator->states.data;
-    const sl_i128 flip = sl_accumulator_flip(accumulator);
-    for (size_t i = 0; i < rows.n; i++) {
-        const sl_i128 key = sl_key_at(form, values, i) ^ flip;
-        if (key > best[rows.ids[i]])
-            best[rows.ids[i]] = key;
-    }
+    /* Copies, which the stores cannot be thought to change. */
+    const sl_states states = *accumulator->states;
+    const sl_measure measure = *accumulator->measure;
+    sl_accumulator local = {.measure = &measure, .states = &states, .offset = accumulator->offset};
+    for (size_t i = 0; i < rows.n; i++)
+        sl_accumulator_offer_key(&local, rows.ids[i], sl_key_at(form, values, i));
 }
 
 static void offer_keys(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership rows,
@@ -222,7 +215,8 @@ sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl
     uint32_t ids[SL_VECTOR], nulls[SL_VECTOR];
     uint8_t small_ids[SL_VECTOR];
     const size_t count = sl_unset_rows(call->kernels, values->validity, rows.n, nulls);
-    SL_TRY(sl_buffer_pad(call, &accumulator->missing, accumulator->groups * sizeof(int64_t)));
+    SL_TRY(
+        sl_buffer_pad(call, &accumulator->missing, accumulator->states->groups * sizeof(int64_t)));
     rows.ids = memcpy(ids, rows.ids, rows.n * sizeof *ids);
     if (rows.small_ids)
         rows.small_ids = memcpy(small_ids, rows.small_ids, rows.n);

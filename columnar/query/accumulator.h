@@ -1,7 +1,8 @@
-/* An accumulator: one measure's state for every group, in arrays indexed by group id.
+/* An accumulator: one measure's state for every group.
  *
- * Group 0 takes the rows that do not count, so that no loop has to branch on them. A group's count
- * of values is its rows, which the aggregation keeps once for all measures, less the `missing`.
+ * A group's states lie side by side, after its count of rows, so that a row costs one cache miss
+ * however many measures there are. Group 0 takes the rows that do not count, so that no loop has to
+ * branch on them. A group's count of values is its rows less the `missing`.
  */
 #ifndef SL_ACCUMULATOR_H
 #define SL_ACCUMULATOR_H
@@ -15,7 +16,7 @@ typedef enum sl_state_kind {
     SL_STATE_NONE,
     SL_STATE_INTEGER_SUM, /* int64, which carries into `carries` */
     SL_STATE_FLOAT_SUM,   /* double */
-    SL_STATE_KEY,         /* the greatest key so far, or for MIN the greatest complement */
+    SL_STATE_KEY,         /* the rank of the best key so far, in 128 bits */
     SL_STATE_STRING       /* sl_kept_string */
 } sl_state_kind;
 
@@ -24,19 +25,36 @@ typedef struct sl_kept_string {
     uint32_t size, capacity;
 } sl_kept_string;
 
+/* The states of all the measures. */
+typedef struct sl_states {
+    sl_buffer buffer;
+    size_t stride;
+    uint32_t groups; /* with SL_NO_GROUP */
+} sl_states;
+
+static inline int64_t *sl_group_rows(const sl_states *states, size_t group)
+{
+    return (int64_t *)(states->buffer.data + group * states->stride);
+}
+
 typedef struct sl_accumulator {
     const sl_measure *measure;
     sl_state_kind kind;
-    size_t groups;
-    sl_buffer states;
+    const sl_states *states;
+    size_t offset; /* among a group's states */
 
     /* These two grow only when they are written, and are zero past their ends. */
     sl_buffer missing; /* int64 */
     sl_buffer carries; /* 128-bit, in units of 2^64 */
 
-    sl_exact_sum *exact; /* in place of `states`, for an ungrouped float sum */
+    sl_exact_sum *exact; /* in place of the state, for an ungrouped float sum */
     sl_pool pool;
 } sl_accumulator;
+
+static inline void *sl_state(const sl_accumulator *accumulator, size_t group)
+{
+    return (uint8_t *)sl_group_rows(accumulator->states, group) + accumulator->offset;
+}
 
 /* The group of each row of a tile. */
 typedef struct sl_membership {
@@ -45,11 +63,11 @@ typedef struct sl_membership {
     uint32_t n;
 } sl_membership;
 
-/* accumulate.c. A zeroed accumulator may be freed. */
+/* accumulate.c. A zeroed accumulator may be freed. Initializing one widens the stride of `states`.
+ */
 sluice_status sl_accumulator_init(const sl_call *call, sl_accumulator *accumulator,
-                                  const sl_measure *measure, bool is_grouped);
+                                  const sl_measure *measure, sl_states *states, bool is_grouped);
 void sl_accumulator_free(sluice_context *context, sl_accumulator *accumulator);
-sluice_status sl_accumulator_grow(const sl_call *call, sl_accumulator *accumulator, size_t groups);
 
 /* Adds a tile's values to their groups. `bounds` are those of integers. */
 sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl_membership rows,
@@ -64,17 +82,24 @@ void sl_accumulator_add_float(sl_accumulator *accumulator, uint32_t group, doubl
 sluice_status sl_accumulator_offer_string(const sl_call *call, sl_accumulator *accumulator,
                                           uint32_t group, sl_slice string);
 
-static inline sl_i128 sl_accumulator_flip(const sl_accumulator *accumulator)
+/* A key's rank is the key XOR this. It grows as the key gets better, from the zero of a new state.
+ */
+static inline sl_u128 sl_accumulator_flip(const sl_accumulator *accumulator)
 {
-    return accumulator->measure->kind == SL_MEASURE_MIN ? -1 : 0;
+    return accumulator->measure->kind == SL_MEASURE_MIN ? SL_I128_MAX : (sl_u128)SL_I128_MIN;
+}
+
+static inline sl_u128 sl_accumulator_rank(const sl_accumulator *accumulator, size_t group)
+{
+    return (sl_u128)sl_integer_at(sl_state(accumulator, group), SL_LANE128, false, 0);
 }
 
 static inline void sl_accumulator_offer_key(sl_accumulator *accumulator, uint32_t group,
                                             sl_i128 key)
 {
-    sl_i128 *best = (sl_i128 *)accumulator->states.data + group;
-    key ^= sl_accumulator_flip(accumulator);
-    *best = SL_MAX(*best, key);
+    const sl_u128 rank = (sl_u128)key ^ sl_accumulator_flip(accumulator);
+    if (rank > sl_accumulator_rank(accumulator, group))
+        memcpy(sl_state(accumulator, group), &rank, sizeof rank);
 }
 
 /* partial.c */
@@ -92,7 +117,7 @@ sluice_status sl_accumulator_absorb(const sl_call *call, sl_accumulator *accumul
 /* Up to SL_VECTOR groups that are being output. */
 typedef struct sl_group_range {
     uint32_t first, n;
-    const int64_t *rows; /* of every group */
+
 } sl_group_range;
 
 /* Appends the groups' results to a column, or their partial aggregates to one or two. */

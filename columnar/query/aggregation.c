@@ -6,11 +6,13 @@ sluice_status sl_aggregation_init(const sl_call *call, sl_aggregation *aggregati
     const uint32_t keys = query->keys.count, measures = query->measure_count;
     sl_pool *pool = &aggregation->pool;
     aggregation->query = query;
+    aggregation->states.stride = sizeof(int64_t);
     SL_NEW(aggregation->keys, sl_pool_take(call, pool, keys * sizeof(sl_values)));
     SL_NEW(aggregation->pending, sl_pool_take(call, pool, measures * sizeof(sl_batch_measure)));
     SL_NEW(aggregation->accumulators, sl_pool_alloc(call, pool, measures * sizeof(sl_accumulator)));
     for (uint32_t i = 0; i < measures; i++)
-        SL_TRY(sl_accumulator_init(call, &aggregation->accumulators[i], &query->measures[i], keys));
+        SL_TRY(sl_accumulator_init(call, &aggregation->accumulators[i], &query->measures[i],
+                                   &aggregation->states, keys));
     if (keys) {
         SL_TRY(sl_groups_init(call, &aggregation->groups, &query->keys));
         SL_TRY(sl_grid_init(call, pool, &aggregation->grid, keys));
@@ -24,7 +26,7 @@ void sl_aggregation_free(sluice_context *context, sl_aggregation *aggregation)
         sl_accumulator_free(context, &aggregation->accumulators[i]);
     sl_groups_free(context, &aggregation->groups);
     sl_buffer_free(context, &aggregation->grid.cells);
-    sl_buffer_free(context, &aggregation->rows);
+    sl_buffer_free(context, &aggregation->states.buffer);
     sl_pool_free(context, &aggregation->pool);
 }
 
@@ -32,12 +34,9 @@ sluice_status sl_aggregation_grow(const sl_call *call, sl_aggregation *aggregati
 {
     const sluice_query *query = aggregation->query;
     const uint32_t count = query->keys.count ? aggregation->groups.table.count : SL_ONLY_GROUP + 1;
-    if (count == aggregation->count)
-        return SLUICE_OK;
-    SL_TRY(sl_buffer_pad(call, &aggregation->rows, count * sizeof(int64_t)));
-    for (uint32_t i = 0; i < query->measure_count; i++)
-        SL_TRY(sl_accumulator_grow(call, &aggregation->accumulators[i], count));
-    aggregation->count = count;
+    sl_states *states = &aggregation->states;
+    SL_TRY(sl_buffer_pad(call, &states->buffer, count * states->stride));
+    states->groups = count;
     return SLUICE_OK;
 }
 
@@ -69,15 +68,16 @@ sluice_status sl_aggregation_merge(const sl_call *call, sl_aggregation *aggregat
                                    const sl_aggregation *other)
 {
     const sluice_query *query = aggregation->query;
-    for (uint32_t first = 1; first < other->count; first += SL_VECTOR) {
-        const uint32_t n = sl_vector_rows(other->count - first, 0);
+    for (uint32_t first = 1; first < other->states.groups; first += SL_VECTOR) {
+        const uint32_t n = sl_vector_rows(other->states.groups - first, 0);
         uint32_t ids[SL_VECTOR];
         ids[0] = SL_ONLY_GROUP;
         if (query->keys.count)
             SL_TRY(sl_groups_adopt(call, &aggregation->groups, &other->groups, first, n, ids));
         SL_TRY(sl_aggregation_grow(call, aggregation));
         for (uint32_t i = 0; i < n; i++)
-            ((int64_t *)aggregation->rows.data)[ids[i]] += ((int64_t *)other->rows.data)[first + i];
+            *sl_group_rows(&aggregation->states, ids[i]) +=
+                *sl_group_rows(&other->states, first + i);
         for (uint32_t i = 0; i < query->measure_count; i++)
             SL_TRY(sl_accumulator_merge(call, &aggregation->accumulators[i], ids,
                                         &other->accumulators[i], first, n));
@@ -127,7 +127,7 @@ static size_t text_size(const sl_aggregation *aggregation, uint32_t group)
     size_t size = table->starts.data ? sl_table_string(table, group).size : 0;
     for (uint32_t i = 0; i < aggregation->query->measure_count; i++)
         if (aggregation->accumulators[i].kind == SL_STATE_STRING)
-            size += ((const sl_kept_string *)aggregation->accumulators[i].states.data)[group].size;
+            size += ((const sl_kept_string *)sl_state(&aggregation->accumulators[i], group))->size;
     return size;
 }
 
@@ -154,7 +154,7 @@ sluice_status sl_aggregation_output(const sl_call *call, const sl_aggregation *a
 {
     size_t text = 0;
     while (*next < end && table->rows < SLUICE_BATCH_ROWS && text < SLUICE_BATCH_BYTES) {
-        sl_group_range range = {*next, 0, (const int64_t *)aggregation->rows.data};
+        sl_group_range range = {*next, 0};
         for (; range.n < SL_VECTOR && *next < end && text < SLUICE_BATCH_BYTES; range.n++)
             text += text_size(aggregation, (*next)++);
         SL_TRY(output_range(call, aggregation, partial, range, table));

@@ -12,8 +12,7 @@ typedef struct sl_aggregation {
     sl_groups groups;
     sl_grid grid;
     sl_values *keys; /* of the current tile */
-    sl_buffer rows;  /* int64: of each group */
-    uint32_t count;  /* of groups, with SL_NO_GROUP */
+    sl_states states;
     sl_accumulator *accumulators;
     struct sl_batch_measure *pending;
 } sl_aggregation;

@@ -123,8 +123,7 @@ static sluice_status select_rows(const sl_call *call, sluice_executor *executor,
     sl_selection_fill(selection, view->rows, true);
     if (executor->query->condition)
         SL_TRY(sl_filter(evaluator, executor->query->condition, selection));
-    tally->vectors_skipped -=
-        (uint64_t)__builtin_popcountll(selection->live | evaluator->decoder.touched);
+    tally->vectors_skipped -= sl_popcount(selection->live | evaluator->decoder.touched);
     tally->rows_selected = sl_selection_count(call->kernels, selection);
     return SLUICE_OK;
 }
@@ -273,7 +272,7 @@ sluice_status sluice_executor_finish_partial(sluice_executor *executor, sluice_e
 static sluice_status output_groups(const sl_call *call, sluice_executor *executor)
 {
     const bool partial = executor->phase == GIVING_PARTIALS;
-    const uint64_t groups = executor->aggregation.count - 1;
+    const uint64_t groups = executor->aggregation.states.groups - 1;
     const uint32_t end = (uint32_t)(partial ? groups : SL_MIN(groups, executor->rows_left)) + 1;
     SL_TRY(sl_aggregation_output(call, &executor->aggregation, partial, &executor->next_group, end,
                                  &executor->table));

@@ -80,20 +80,21 @@ static sluice_status find_in_grid(sl_evaluator *evaluator, sl_aggregation *aggre
 
 static bool has_few_groups(const sl_aggregation *aggregation)
 {
-    return aggregation->count - 1 <= SL_FEW_GROUPS;
+    return aggregation->states.groups - 1 <= SL_FEW_GROUPS;
 }
 
 static void count_rows(const sl_kernels *kernels, sl_aggregation *aggregation, sl_membership rows)
 {
-    int64_t *totals = (int64_t *)aggregation->rows.data, counts[SL_FEW_GROUPS];
+    const sl_states states = aggregation->states;
+    int64_t counts[SL_FEW_GROUPS];
     if (!rows.small_ids) {
         for (size_t i = 0; i < rows.n; i++)
-            totals[rows.ids[i]]++;
+            ++*sl_group_rows(&states, rows.ids[i]);
         return;
     }
-    kernels->group->count(rows.small_ids, aggregation->count - 1, counts);
-    for (uint32_t group = 1; group < aggregation->count; group++)
-        totals[group] += counts[group - 1];
+    kernels->group->count(rows.small_ids, states.groups - 1, counts);
+    for (uint32_t group = 1; group < states.groups; group++)
+        *sl_group_rows(&states, group) += counts[group - 1];
 }
 
 static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregation,

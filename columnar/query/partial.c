@@ -19,17 +19,17 @@ static sl_i128 carry_at(const sl_accumulator *accumulator, size_t group)
 
 static int64_t low_at(const sl_accumulator *accumulator, size_t group)
 {
-    return ((const int64_t *)accumulator->states.data)[group];
+    return *(const int64_t *)sl_state(accumulator, group);
 }
 
 static sl_i128 key_at(const sl_accumulator *accumulator, size_t group)
 {
-    return ((const sl_i128 *)accumulator->states.data)[group] ^ sl_accumulator_flip(accumulator);
+    return (sl_i128)(sl_accumulator_rank(accumulator, group) ^ sl_accumulator_flip(accumulator));
 }
 
 static sl_slice string_at(const sl_accumulator *accumulator, size_t group)
 {
-    const sl_kept_string *kept = (const sl_kept_string *)accumulator->states.data + group;
+    const sl_kept_string *kept = sl_state(accumulator, group);
     return (sl_slice){kept->data, kept->size};
 }
 
@@ -37,7 +37,7 @@ static sl_slice string_at(const sl_accumulator *accumulator, size_t group)
 static double float_at(const sl_accumulator *accumulator, size_t group)
 {
     const double sum = accumulator->exact ? sl_exact_round(accumulator->exact)
-                                          : ((const double *)accumulator->states.data)[group];
+                                          : *(const double *)sl_state(accumulator, group);
     return sl_key_float(sl_float_key(sum));
 }
 
@@ -152,7 +152,7 @@ static void start(const sl_call *call, emitter *e, const sl_accumulator *accumul
     e->accumulator = accumulator;
     e->groups = groups;
     for (size_t i = 0, group = groups.first; i < groups.n; i++, group++)
-        e->counts[i] = groups.rows[group] - missing_at(accumulator, group);
+        e->counts[i] = *sl_group_rows(accumulator->states, group) - missing_at(accumulator, group);
     call->kernels->compare->range(SL_I64, e->counts, groups.n, (sl_range){{0}, {0}}, true,
                                   e->validity);
 }

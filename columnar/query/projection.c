@@ -11,22 +11,20 @@ sluice_status sl_projection_plan(sl_evaluator *evaluator, const sl_selection *se
     return SLUICE_OK;
 }
 
-static sluice_status project_computed(sl_evaluator *evaluator, const sl_selection *selection,
+static sluice_status project_computed(sl_evaluator *evaluator, const sl_tiling *tiling,
                                       sl_column *table)
 {
     const sl_call *call = &evaluator->decoder.call;
     const sl_results *results = &evaluator->query->selections;
-    sl_tiler tiler;
-    sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
-    for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
+    for (const sl_tile *tile = tiling->tiles; tile < tiling->tiles + tiling->count; tile++) {
         sl_evaluator_next_tile(evaluator);
         for (uint32_t i = 0; i < results->count; i++) {
             const sl_term *value = sl_result_at(results, i)->value;
             sl_values values;
             if (value->kind == SL_TERM_COLUMN)
                 continue;
-            SL_TRY(sl_evaluate(evaluator, value, &tile, &values));
-            SL_TRY(sl_column_add_values(call, &table->children[i], &tile, &values));
+            SL_TRY(sl_evaluate(evaluator, value, tile, &values));
+            SL_TRY(sl_column_add_values(call, &table->children[i], tile, &values));
         }
     }
     return SLUICE_OK;
@@ -38,7 +36,9 @@ sluice_status sl_project(sl_evaluator *evaluator, const sl_selection *selection,
     sl_decoder *decoder = &evaluator->decoder;
     const sl_results *results = &evaluator->query->selections;
     bool computes = false;
-    table->rows = sl_selection_count(decoder->call.kernels, selection);
+    sl_tiling tiling;
+    SL_TRY(sl_tiling_make(&decoder->call, &decoder->batch, selection, &tiling));
+    table->rows = tiling.rows;
     for (uint32_t i = 0; i < results->count; i++) {
         const sl_result *result = sl_result_at(results, i);
         sl_node *node = evaluator->slots[result->value->slot].node;
@@ -46,11 +46,11 @@ sluice_status sl_project(sl_evaluator *evaluator, const sl_selection *selection,
             computes = true;
         else if (result->encoded)
             SL_TRY(
-                sl_decode_as_dictionary(decoder, node, selection, keep_codes, &table->children[i]));
+                sl_decode_as_dictionary(decoder, node, &tiling, keep_codes, &table->children[i]));
         else
-            SL_TRY(sl_decode(decoder, node, selection, &table->children[i]));
+            SL_TRY(sl_decode(decoder, node, &tiling, &table->children[i]));
     }
-    return computes ? project_computed(evaluator, selection, table) : SLUICE_OK;
+    return computes ? project_computed(evaluator, &tiling, table) : SLUICE_OK;
 }
 
 typedef struct piece {

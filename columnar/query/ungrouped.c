@@ -25,8 +25,9 @@ static bool is_beaten(const sl_evaluator *evaluator, const sl_accumulator *accum
     if (!evaluator->stats || accumulator->kind != SL_STATE_KEY)
         return false;
     const sl_bounds keys = sl_stats_bounds(&evaluator->stats[accumulator->measure->value->column]);
-    const sl_i128 best = ((const sl_i128 *)accumulator->states.data)[SL_ONLY_GROUP];
-    return (accumulator->measure->kind == SL_MEASURE_MIN ? ~keys.low : keys.high) <= best;
+    const sl_i128 best = accumulator->measure->kind == SL_MEASURE_MIN ? keys.low : keys.high;
+    return ((sl_u128)best ^ sl_accumulator_flip(accumulator)) <=
+           sl_accumulator_rank(accumulator, SL_ONLY_GROUP);
 }
 
 /* Takes in the selected rows, none of them NULL, if the encoding has a short cut. */
@@ -140,9 +141,9 @@ sluice_status sl_aggregate_all(sl_evaluator *evaluator, sl_aggregation *aggregat
 {
     /* With only a few rows to a vector, picking them out beats any pass over whole vectors. */
     enum { FEW_ROWS = 8 };
-    const bool is_sparse = count < (uint32_t)__builtin_popcountll(selection->live) * FEW_ROWS;
+    const bool is_sparse = count < sl_popcount(selection->live) * FEW_ROWS;
     bool needs_tiles = false;
-    ((int64_t *)aggregation->rows.data)[SL_ONLY_GROUP] += count;
+    *sl_group_rows(&aggregation->states, SL_ONLY_GROUP) += count;
     for (uint32_t i = 0; i < aggregation->query->measure_count; i++) {
         sl_accumulator *accumulator = &aggregation->accumulators[i];
         bool *is_done = &aggregation->pending[i].is_done;
