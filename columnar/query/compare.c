@@ -120,16 +120,12 @@ static void equalize(sluice_query *query, const sl_term **left, const sl_term **
     if (!sl_can_compare(a->domain, a->clock, b->domain, b->clock)) {
         (void)SL_REFUSE(query, SLUICE_TYPE_MISMATCH, "%s cannot be compared with %s",
                         sl_describe(*left).text, sl_describe(*right).text);
-    } else if (a->storage == SL_STORE_BYTES || b->storage == SL_STORE_BYTES) {
-        if (a->storage != b->storage || a->scale != b->scale)
-            (void)SL_REFUSE(query, SLUICE_UNSUPPORTED,
-                            "%s and %s can be compared only as decimal256 of one scale",
-                            sl_describe(*left).text, sl_describe(*right).text);
     } else if (a->domain == SL_DOMAIN_FLOAT || b->domain == SL_DOMAIN_FLOAT) {
         const sl_lane lane = sl_common_float(*left, *right);
         *left = sl_term_to_float(query, *left, lane);
         *right = sl_term_to_float(query, *right, lane);
-    } else if (a->scale != b->scale || a->in_days != b->in_days) {
+    } else if (a->storage == SL_STORE_INTEGERS && b->storage == SL_STORE_INTEGERS &&
+               (a->scale != b->scale || a->in_days != b->in_days)) {
         *left = sl_term_rescale(query, *left, SL_MAX(a->scale, b->scale), true);
         *right = sl_term_rescale(query, *right, SL_MAX(a->scale, b->scale), true);
     }

@@ -251,6 +251,8 @@ static knowledge know(const sl_term *value, uint32_t rows, const sl_stats *stats
 static sl_verdict judge_comparison(const sl_condition *condition, sl_bounds a, sl_bounds b)
 {
     sl_verdict verdict = SL_SOME;
+    if (!sl_types_share_keys(condition->left->type, condition->right->type))
+        return verdict;
     if (a.low > b.high)
         verdict = SL_NONE;
     else if (a.high < b.low)
@@ -260,6 +262,8 @@ static sl_verdict judge_comparison(const sl_condition *condition, sl_bounds a, s
 
 static sl_verdict judge_leaf(const sl_condition *condition, uint32_t rows, const sl_stats *stats)
 {
+    if (condition->may_fail)
+        return SL_SOME;
     const knowledge a = know(condition->left, rows, stats);
     if (condition->kind == SL_TERM_IS_NULL)
         return condition->predicate.invert ? (sl_verdict)(SL_ALL - a.nulls) : a.nulls;

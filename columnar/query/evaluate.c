@@ -100,6 +100,11 @@ static void to_float(const sl_kernels *kernels, const sl_type *from, const sl_va
         for (size_t i = 0; i < n; i++)
             sl_float_put(slot->room, lane, i,
                          sl_half_to_float((uint16_t)sl_key_at(in->form, in->data, i)));
+    } else if (sl_type_is_decimal256(from)) {
+        for (size_t i = 0; i < n; i++)
+            sl_float_put(
+                slot->room, lane, i,
+                sl_number_to_float(sl_literal_of(from, in->form, in->data, i).number, lane));
     } else if (from->scale == 0 && in->form.lane <= SL_LANE32) {
         int32_t wide[SL_VECTOR];
         sl_integers_convert(kernels, in->data, in->form.lane, false, n, SL_LANE32, wide);

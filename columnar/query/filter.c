@@ -20,18 +20,36 @@ static sluice_status filter_column(sl_evaluator *evaluator, const sl_condition *
     return SLUICE_OK;
 }
 
+/* How an exact number of any type compares with a decimal256. */
+static int order_by_decimal256(const sl_term *term, const sl_values *values,
+                               const sl_term *wide_term, const sl_values *wide, size_t i)
+{
+    const sl_literal number = sl_literal_of(term->type, values->form, values->data, i);
+    sl_place floor;
+    sl_literal_place(&number, wide_term->type, &floor);
+    const int order = sl_slice_compare(floor.bytes, ((const sl_slice *)wide->data)[i]);
+    return order ? order : !floor.exact;
+}
+
+static int order_at(const sl_condition *condition, const sl_values *a, const sl_values *b, size_t i)
+{
+    const sl_term *left = condition->left, *right = condition->right;
+    if (a->form.storage != SL_STORE_BYTES && b->form.storage != SL_STORE_BYTES) {
+        const sl_i128 x = sl_key_at(a->form, a->data, i), y = sl_key_at(b->form, b->data, i);
+        return (x > y) - (x < y);
+    }
+    if (sl_types_share_keys(left->type, right->type))
+        return sl_slice_compare(((const sl_slice *)a->data)[i], ((const sl_slice *)b->data)[i]);
+    if (b->form.storage == SL_STORE_BYTES)
+        return order_by_decimal256(left, a, right, b, i);
+    return -order_by_decimal256(right, b, left, a, i);
+}
+
 static void compare_wide(const sl_condition *condition, const sl_values *a, const sl_values *b,
                          size_t n, uint8_t *out)
 {
     for (size_t i = 0; i < n; i++) {
-        int order;
-        if (a->form.storage == SL_STORE_BYTES) {
-            order =
-                sl_slice_compare(((const sl_slice *)a->data)[i], ((const sl_slice *)b->data)[i]);
-        } else {
-            const sl_i128 x = sl_key_at(a->form, a->data, i), y = sl_key_at(b->form, b->data, i);
-            order = (x > y) - (x < y);
-        }
+        const int order = order_at(condition, a, b, i);
         const bool holds = condition->relation == SL_LESS ? order < 0 : order == 0;
         sl_bit_put(out, i, holds != condition->predicate.invert);
     }

@@ -1,33 +1,37 @@
 #include "columnar/query/literal.h"
 
-#include "columnar/key.h"
-
 #include <math.h>
 
 enum { DAY = 86400 };
 
-sl_literal sl_literal_at(const sl_column *column, size_t row)
+sl_literal sl_literal_of(const sl_type *type, sl_form form, const void *values, size_t i)
 {
-    const sl_type *type = column->type;
     sl_literal literal = {.domain = type->domain, .clock = type->clock};
-    const void *values = column->values.data;
-    if (!sl_column_is_valid(column, row)) {
-        literal.domain = SL_DOMAIN_NULL;
-    } else if (sl_type_is_decimal256(type)) {
+    if (sl_type_is_decimal256(type)) {
         uint8_t bytes[32];
-        memcpy(bytes, sl_column_string(column, row).data, sizeof bytes);
+        memcpy(bytes, ((const sl_slice *)values)[i].data, sizeof bytes);
         sl_decimal256_load(bytes);
         literal.number = sl_number_from_wide(bytes, -type->scale);
     } else if (type->storage == SL_STORE_BYTES) {
-        literal.bytes = sl_column_string(column, row);
-    } else if (type->domain == SL_DOMAIN_FLOAT) {
-        literal.real = sl_type_is_half(type) ? sl_half_to_float(((const uint16_t *)values)[row])
-                                             : sl_float_at(values, type->lane, row);
+        literal.bytes = ((const sl_slice *)values)[i];
+    } else if (type->storage == SL_STORE_FLOATS) {
+        literal.real = sl_float_at(values, form.lane, i);
+    } else if (sl_type_is_half(type)) {
+        literal.real = sl_half_to_float((uint16_t)sl_key_at(form, values, i));
     } else {
-        const sl_i128 value = sl_integer_at(values, type->lane, type->is_unsigned, row);
+        const sl_i128 value = sl_key_at(form, values, i);
         literal.number = sl_number_from_integer(type->in_days ? value * DAY : value, -type->scale);
     }
     return literal;
+}
+
+sl_literal sl_literal_at(const sl_column *column, size_t row)
+{
+    sl_slice slice;
+    if (!sl_column_is_valid(column, row))
+        return (sl_literal){.domain = SL_DOMAIN_NULL};
+    return sl_literal_of(column->type, sl_type_form(column->type),
+                         sl_column_read(column, row, 1, &slice), 0);
 }
 
 const char *sl_literal_label(const sl_literal *literal)

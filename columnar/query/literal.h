@@ -3,6 +3,7 @@
 #define SL_LITERAL_H
 
 #include "columnar/column.h"
+#include "columnar/key.h"
 #include "columnar/query/number.h"
 
 typedef struct sl_literal {
@@ -15,7 +16,8 @@ typedef struct sl_literal {
     };
 } sl_literal;
 
-/* A row of a flat column. Its string is borrowed. */
+/* Element i of some values of a flat type, or a row of a column. A string is borrowed. */
+sl_literal sl_literal_of(const sl_type *type, sl_form form, const void *values, size_t i);
 sl_literal sl_literal_at(const sl_column *column, size_t row);
 
 /* For messages. */
@@ -23,6 +25,13 @@ const char *sl_literal_label(const sl_literal *literal);
 
 /* Whether values of the two kinds have a common order. */
 bool sl_can_compare(sl_domain a, sluice_clock a_clock, sl_domain b, sluice_clock b_clock);
+
+/* Once brought to one representation, only a decimal256 and another exact number may still differ.
+ */
+static inline bool sl_types_share_keys(const sl_type *a, const sl_type *b)
+{
+    return a->storage == b->storage && a->scale == b->scale;
+}
 
 /* The greatest value of a type that is not above a literal: a key, or a string if the type stores
  * those. A half float's is the key of its value. */
