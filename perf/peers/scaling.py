@@ -5,6 +5,7 @@ Each size runs in a process of its own, so that its peak memory owes nothing to 
 
 from __future__ import annotations
 
+import ctypes
 import multiprocessing
 import re
 from collections.abc import Callable
@@ -149,9 +150,10 @@ def _judge(growth: float | None) -> tuple[str, str]:
 
 
 def _cost(prepare: Callable[[int], Work], size: int, repeats: int | None) -> Cost:
-    """The peak is the first run's rise in resident memory, its result included. Needs Linux."""
+    """The peak is the first run's rise in resident memory, its result included. Needs glibc."""
     pa.table(build(pa.table({"warm": [1]})))  # pages the libraries in
     work = prepare(size)
+    ctypes.CDLL(None).malloc_trim(0)  # or the run would reuse, unseen, what preparing has freed
     Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
     before = _high_water_mark()
     result = work.run()

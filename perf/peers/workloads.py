@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -41,6 +42,7 @@ def _bounds(column: str) -> Query:
 
 _DISCOUNTED = Arithmetic("l_extendedprice", "*", Arithmetic(1, "-", "l_discount"))
 _IN_1994 = Between("l_shipdate", date(1994, 1, 1), date(1994, 12, 31))
+_IN_MARCH = Between("date", datetime(2001, 3, 1), datetime(2001, 3, 31, 23, 59))
 _FIRST_HALF = Compare("l_shipdate", "<=", date(1995, 6, 17))
 
 Q1 = Query(
@@ -130,7 +132,7 @@ _SHARED = {
     "flights-3m": [
         _count("count-range", Between("delay", 15, 60)),
         _reduce("reduce-ints", "delay", Compare("distance", "<", 570)),
-        _reduce("one-month", "delay", Between("date", datetime(2001, 3, 1), datetime(2001, 4, 1))),
+        replace(_reduce("one-month", "delay", _IN_MARCH), sorted_on="date"),
         _count("string-in", In("origin", ("ATL", "LAX", "ORD", "SFO"))),
         _group("group-origins", ("origin",), "delay"),
         _group("group-routes", ("origin", "destination"), "delay"),
