@@ -21,7 +21,7 @@ static bool cpu_runs_avx2(void)
         return false;
     __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0)); /* registers that the OS saves */
     return has_all(a, xmm_and_ymm) && __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
-           has_all(b, bit_AVX2 | bit_BMI);
+           has_all(b, bit_AVX2 | bit_BMI | bit_BMI2);
 }
 #endif
 

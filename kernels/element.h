@@ -78,6 +78,30 @@ SL_INLINE bool sl_row_counts(const uint8_t *mask, size_t row)
     return !mask || (mask[row / 8] >> row % 8 & 1);
 }
 
+SL_INLINE const uint8_t *sl_input_at(sl_lane lane, const void *values, size_t i)
+{
+    return (const uint8_t *)values + (i << lane);
+}
+
+SL_INLINE void *sl_output_at(sl_lane lane, void *values, size_t i)
+{
+    return (uint8_t *)values + (i << lane);
+}
+
+/* The part of a mask from `row` on, a multiple of 8. */
+SL_INLINE const uint8_t *sl_mask_from(const uint8_t *mask, size_t row)
+{
+    return mask ? mask + row / 8 : NULL;
+}
+
+/* Asks for the line that a forward scan at `at` will need after one trip to memory. That may lie
+ * past the buffer, which is harmless: a prefetch neither reads nor faults. */
+SL_INLINE void sl_prefetch_ahead(const void *at)
+{
+    enum { DISTANCE = 2048 };
+    __builtin_prefetch((const void *)((uintptr_t)at + DISTANCE));
+}
+
 typedef uint16_t sl_loose_u16 __attribute__((aligned(1), may_alias));
 typedef uint32_t sl_loose_u32 __attribute__((aligned(1), may_alias));
 typedef uint64_t sl_loose_u64 __attribute__((aligned(1), may_alias));

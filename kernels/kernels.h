@@ -24,7 +24,27 @@
 __extension__ typedef __int128 sl_i128;
 __extension__ typedef unsigned __int128 sl_u128;
 
-#define SL_INLINE static inline __attribute__((always_inline))
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || !defined(__OPTIMIZE__)
+#define SL_INSTRUMENTED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SL_INSTRUMENTED
+#endif
+#endif
+
+/* SL_INLINE specialises a function for its constant arguments, and SL_UNROLL a loop for its
+ * constant count. Neither changes a result, so debug and sanitizer builds save the minutes. */
+#ifdef SL_INSTRUMENTED
+#define SL_INLINE static inline __attribute__((unused))
+#define SL_UNROLL
+#else
+#define SL_INLINE static inline __attribute__((always_inline, unused))
+#ifdef __clang__
+#define SL_UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define SL_UNROLL _Pragma("GCC unroll 32")
+#endif
+#endif
 
 enum {
     SL_VECTOR = 1024,  /* rows */

@@ -212,7 +212,7 @@ sluice_status sluice_span_compress(const sluice_kernels *kernels, sluice_span va
         !buffer(in, out, values.count, "out") || !given(in, kept, "kept"))
         return SLUICE_INVALID;
     *kept = values.count;
-    if (mask)
+    if (mask && values.count)
         *kept = kernels->select->compress(lane_of(values), values.data, values.count, mask, out);
     else if (values.count)
         memmove(out, values.data, values.count << lane_of(values));

@@ -1,0 +1,191 @@
+/* Tests in AVX2. Each takes whole runs, and leaves the last few rows to the reference. */
+#include "kernels/simd/avx2.h"
+
+SL_INLINE size_t whole_runs(sl_lane lane, size_t n)
+{
+    return n - n % run_rows(lane);
+}
+
+/* Where register r of the run that starts at `row` lies. */
+SL_INLINE const uint8_t *reg_at(sl_lane lane, const void *values, size_t row, size_t r)
+{
+    return (const uint8_t *)values + (row << lane) + r * REG;
+}
+
+SL_INLINE void write_run(sl_lane lane, const reg *verdicts, bool invert, size_t row, uint8_t *out)
+{
+    sl_put_integer(run_bits_lane(lane), out, row / run_rows(lane),
+                   run_bits(lane, verdicts) ^ -(uint64_t)invert);
+}
+
+SL_INLINE reg is_nan(sl_element type, reg x)
+{
+    return COMPARE_FLOATS(type, x, UNORD_Q, x);
+}
+
+/* Under which NaN equals nothing. */
+SL_INLINE reg same_number(sl_element type, reg a, reg b)
+{
+    return sl_is_float(type) ? COMPARE_FLOATS(type, a, EQ_OQ, b)
+                             : equal(sl_element_lane(type), a, b);
+}
+
+SL_INLINE reg related(sl_element type, reg a, sl_relation relation, reg b)
+{
+    const sl_lane lane = sl_element_lane(type);
+    if (sl_is_float(type) && relation == SL_EQUAL)
+        return either(same_number(type, a, b), both(is_nan(type, a), is_nan(type, b)));
+    if (sl_is_float(type))
+        return without(COMPARE_FLOATS(type, a, NGE_UQ, b), is_nan(type, a));
+    if (relation == SL_EQUAL)
+        return equal(lane, a, b);
+    const reg bias = splat(lane, sl_is_signed(type) ? 0 : sign_bit(lane));
+    return greater(lane, differ(b, bias), differ(a, bias));
+}
+
+SL_INLINE size_t range_of(sl_element type, const void *values, size_t n, sl_range range,
+                          bool invert, uint8_t *out)
+{
+    const sl_lane lane = sl_element_lane(type);
+    const reg low = splat_scalar(type, range.low), high = splat_scalar(type, range.high);
+    const window integers = window_of(lane, range.low.u, range.high.u);
+    for (size_t row = 0; row < whole_runs(lane, n); row += run_rows(lane)) {
+        reg misses[MAX_RUN];
+        SL_UNROLL
+        for (size_t r = 0; r < run_regs(lane); r++) {
+            const reg x = load(reg_at(lane, values, row, r));
+            if (r % 2 == 0)
+                sl_prefetch_ahead(reg_at(lane, values, row, r));
+            misses[r] = sl_is_float(type) ? either(COMPARE_FLOATS(type, x, NGE_UQ, low),
+                                                   COMPARE_FLOATS(type, x, GT_OQ, high))
+                                          : outside(lane, x, integers);
+        }
+        write_run(lane, misses, !invert, row, out);
+    }
+    return whole_runs(lane, n);
+}
+
+static void in_range(sl_element type, const void *values, size_t n, sl_range range, bool invert,
+                     uint8_t *out)
+{
+    const size_t done = SL_WITH_SIGNLESS(range_of, type, values, n, range, invert, out);
+    if (done < n)
+        sl_compare_scalar.range(type, reg_at(sl_element_lane(type), values, done, 0), n - done,
+                                range, invert, out + done / 8);
+}
+
+SL_INLINE size_t columns_of(sl_element type, const void *a, sl_relation relation, const void *b,
+                            size_t n, bool invert, uint8_t *out)
+{
+    const sl_lane lane = sl_element_lane(type);
+    for (size_t row = 0; row < whole_runs(lane, n); row += run_rows(lane)) {
+        reg verdicts[MAX_RUN];
+        SL_UNROLL
+        for (size_t r = 0; r < run_regs(lane); r++)
+            verdicts[r] = related(type, load(reg_at(lane, a, row, r)), relation,
+                                  load(reg_at(lane, b, row, r)));
+        write_run(lane, verdicts, invert, row, out);
+    }
+    return whole_runs(lane, n);
+}
+
+static void columns(sl_element type, const void *a, sl_relation relation, const void *b, size_t n,
+                    bool invert, uint8_t *out)
+{
+    const sl_lane lane = sl_element_lane(type);
+    const size_t done = relation == SL_EQUAL
+                            ? SL_WITH_SIGNLESS(columns_of, type, a, SL_EQUAL, b, n, invert, out)
+                            : SL_WITH_ELEMENT(columns_of, type, a, SL_LESS, b, n, invert, out);
+    if (done < n)
+        sl_compare_scalar.columns(type, reg_at(lane, a, done, 0), relation,
+                                  reg_at(lane, b, done, 0), n - done, invert, out + done / 8);
+}
+
+SL_INLINE size_t member_of(sl_element type, const void *values, size_t n, const void *set,
+                           size_t count, bool invert, uint8_t *out)
+{
+    const sl_lane lane = sl_element_lane(type);
+    reg wanted[SL_SMALL_SET], wants_nan = zero();
+    for (size_t j = 0; j < count; j++) {
+        wanted[j] = splat(lane, sl_get_unsigned(lane, set, j));
+        if (sl_is_float(type))
+            wants_nan = either(wants_nan, is_nan(type, wanted[j]));
+    }
+    for (size_t row = 0; row < whole_runs(lane, n); row += run_rows(lane)) {
+        reg x[MAX_RUN], verdicts[MAX_RUN];
+        SL_UNROLL
+        for (size_t r = 0; r < run_regs(lane); r++) {
+            x[r] = load(reg_at(lane, values, row, r));
+            verdicts[r] = sl_is_float(type) ? both(is_nan(type, x[r]), wants_nan) : zero();
+        }
+        for (size_t j = 0; j < count; j++) {
+            SL_UNROLL
+            for (size_t r = 0; r < run_regs(lane); r++)
+                verdicts[r] = either(verdicts[r], same_number(type, x[r], wanted[j]));
+        }
+        write_run(lane, verdicts, invert, row, out);
+    }
+    return whole_runs(lane, n);
+}
+
+static void member(sl_element type, const void *values, size_t n, const void *set, size_t count,
+                   bool invert, uint8_t *out)
+{
+    const size_t done = SL_WITH_SIGNLESS(member_of, type, values, n, set, count, invert, out);
+    if (done < n)
+        sl_compare_scalar.member(type, reg_at(sl_element_lane(type), values, done, 0), n - done,
+                                 set, count, invert, out + done / 8);
+}
+
+/* Two shuffles find a code's byte, one in each half of the table, and a third finds its bit. */
+SL_INLINE reg look_up_bytes(reg codes, const uint8_t *restrict table)
+{
+    const reg lower = simde_mm256_broadcastsi128_si256(load_part(table, 16));
+    const reg upper = simde_mm256_broadcastsi128_si256(load_part(table + 16, 16));
+    const reg nibble = splat(SL_LANE8, 15), index = both(shift_right(SL_LANE8, codes, 3), nibble);
+    const reg byte = choose(codes, simde_mm256_shuffle_epi8(upper, index),
+                            simde_mm256_shuffle_epi8(lower, index));
+    const reg bit = simde_mm256_shuffle_epi8(row_bits(SL_LANE8, 0), both(codes, nibble));
+    return equal(SL_LANE8, both(byte, bit), bit);
+}
+
+/* Fetches each code's 32 bits of the table, and shifts its own to the top. Broadcasts and blends
+ * keep pace with a gather where that is fast, and AMD's and microcode-patched Intel's are not. */
+SL_INLINE reg look_up_words(const uint8_t *codes, const uint8_t *table)
+{
+    reg word[8];
+    SL_UNROLL
+    for (size_t i = 0; i < 8; i++)
+        word[i] = splat(SL_LANE32, sl_get_unsigned(SL_LANE32, table,
+                                                   sl_get_unsigned(SL_LANE32, codes, i) / 32));
+    return simde_mm256_sllv_epi32(diagonal(SL_LANE32, word),
+                                  without(splat(SL_LANE32, 31), load(codes)));
+}
+
+SL_INLINE size_t lookup_in(sl_lane lane, const void *codes, size_t n, const uint8_t *restrict table,
+                           bool invert, uint8_t *restrict out)
+{
+    for (size_t row = 0; row < whole_runs(lane, n); row += run_rows(lane)) {
+        reg verdicts[MAX_RUN];
+        SL_UNROLL
+        for (size_t r = 0; r < run_regs(lane); r++) {
+            const uint8_t *at = reg_at(lane, codes, row, r);
+            verdicts[r] =
+                lane == SL_LANE8 ? look_up_bytes(load(at), table) : look_up_words(at, table);
+        }
+        write_run(lane, verdicts, invert, row, out);
+    }
+    return whole_runs(lane, n);
+}
+
+static void lookup(sl_lane lane, const void *codes, size_t n, const uint8_t *table, bool invert,
+                   uint8_t *out)
+{
+    const size_t done = lane == SL_LANE8 ? lookup_in(SL_LANE8, codes, n, table, invert, out)
+                                         : lookup_in(SL_LANE32, codes, n, table, invert, out);
+    if (done < n)
+        sl_compare_scalar.lookup(lane, reg_at(lane, codes, done, 0), n - done, table, invert,
+                                 out + done / 8);
+}
+
+const sl_compare_kernels sl_compare_avx2 = {in_range, columns, member, lookup};

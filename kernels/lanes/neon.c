@@ -1,0 +1,246 @@
+/* Arithmetic and conversions in NEON. Each takes whole units of 16 rows, and leaves the last few to
+ * the reference. */
+#include "kernels/simd/neon.h"
+
+/* The whole products of the lower or the upper signed 32-bit lanes. */
+SL_INLINE reg multiply_long(reg a, reg b, bool upper)
+{
+    const simde_int32x4_t x = AS(s32, a), y = AS(s32, b);
+    return FROM(s64, upper ? simde_vmull_high_s32(x, y)
+                           : simde_vmull_s32(simde_vget_low_s32(x), simde_vget_low_s32(y)));
+}
+
+/* The low half of each product. That of 64-bit lanes is put together from their 32-bit halves. */
+SL_INLINE reg multiply(sl_lane lane, reg a, reg b)
+{
+    if (lane == SL_LANE8)
+        return simde_vmulq_u8(a, b);
+    if (lane == SL_LANE16)
+        return BINARY(u16, mul, u16, a, b);
+    if (lane == SL_LANE32)
+        return BINARY(u32, mul, u32, a, b);
+    const simde_uint32x4_t crossed = simde_vmulq_u32(AS(u32, a), simde_vrev64q_u32(AS(u32, b)));
+    const reg cross = shift(SL_LANE64, FROM(u64, simde_vpaddlq_u32(crossed)), 32);
+    return FROM(u64, simde_vmlal_u32(AS(u64, cross), simde_vmovn_u64(AS(u64, a)),
+                                     simde_vmovn_u64(AS(u64, b))));
+}
+
+SL_INLINE reg apply(sl_element type, reg a, sl_arithmetic op, reg b)
+{
+    const sl_lane lane = sl_element_lane(type);
+    switch (op) {
+    case SL_ADD: return sl_is_float(type) ? ON_FLOATS(type, add, a, b) : add(lane, a, b);
+    case SL_SUBTRACT: return sl_is_float(type) ? ON_FLOATS(type, sub, a, b) : subtract(lane, a, b);
+    default: return sl_is_float(type) ? ON_FLOATS(type, mul, a, b) : multiply(lane, a, b);
+    }
+}
+
+/* All of a unit is loaded before any is stored, which lets loads and stores go in pairs. */
+SL_INLINE void apply_all(sl_element type, const uint8_t *a, sl_arithmetic op, const uint8_t *b,
+                         size_t size, uint8_t *out)
+{
+    const size_t regs = (size_t)1 << sl_element_lane(type);
+    for (size_t i = 0; i < size; i += regs * REG) {
+        reg x[MAX_UNIT];
+        SL_UNROLL
+        for (size_t r = 0; r < regs; r++)
+            x[r] = apply(type, load(a + i + r * REG), op, load(b + i + r * REG));
+        SL_UNROLL
+        for (size_t r = 0; r < regs; r++)
+            store(out + i + r * REG, x[r]);
+    }
+}
+
+SL_INLINE void arithmetic_of(sl_element type, const void *a, sl_arithmetic op, const void *b,
+                             size_t size, void *out)
+{
+    switch (op) {
+    case SL_ADD: apply_all(type, a, SL_ADD, b, size, out); break;
+    case SL_SUBTRACT: apply_all(type, a, SL_SUBTRACT, b, size, out); break;
+    default: apply_all(type, a, SL_MULTIPLY, b, size, out);
+    }
+}
+
+static void arithmetic(sl_element type, const void *a, sl_arithmetic op, const void *b, size_t n,
+                       void *out)
+{
+    const sl_lane lane = sl_element_lane(type);
+    const size_t done = n - n % UNIT;
+    SL_WITH_SIGNLESS(arithmetic_of, type, a, op, b, done << lane, out);
+    if (done < n)
+        sl_lanes_scalar.arithmetic(type, sl_input_at(lane, a, done), op, sl_input_at(lane, b, done),
+                                   n - done, sl_output_at(lane, out, done));
+}
+
+static void multiply_wide(const int32_t *a, const int32_t *b, size_t n, int64_t *out)
+{
+    const size_t done = n - n % UNIT;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < done; i += 4) {
+        const reg x = load(a + i), y = load(b + i);
+        store(out + i, multiply_long(x, y, false));
+        store(out + i + 2, multiply_long(x, y, true));
+    }
+    if (done < n)
+        sl_lanes_scalar.multiply_wide(a + done, b + done, n - done, out + done);
+}
+
+/* base + code * step for the lower or the upper 32-bit codes, as 64 bits. */
+SL_INLINE reg step_long(reg base, reg codes, uint32_t step, bool upper)
+{
+    const simde_uint32x4_t x = AS(u32, codes), by = simde_vdupq_n_u32(step);
+    return FROM(
+        u64, upper ? simde_vmlal_high_u32(AS(u64, base), x, by)
+                   : simde_vmlal_u32(AS(u64, base), simde_vget_low_u32(x), simde_vget_low_u32(by)));
+}
+
+typedef enum stride { STEP_ONE, STEP_32_BITS, STEP_ANY } stride;
+
+SL_INLINE void decode_all(sl_lane from, const void *codes, size_t n, uint64_t base, stride kind,
+                          uint64_t step, sl_lane to, void *out)
+{
+    const sl_element type = sl_unsigned_of(from);
+    const reg bases = splat(to, base), steps = splat(to, step);
+    for (size_t i = 0; i < n; i += REG >> from) {
+        const reg x = load(sl_input_at(from, codes, i));
+        SL_UNROLL
+        for (size_t r = 0; r < 1u << (to - from); r++) {
+            reg value;
+            if (kind == STEP_ONE)
+                value = add(to, bases, widen_to(type, x, to, r));
+            else if (kind == STEP_32_BITS)
+                value =
+                    step_long(bases, widen_to(type, x, SL_LANE32, r / 2), (uint32_t)step, r % 2);
+            else
+                value = add(to, bases, multiply(to, widen_to(type, x, to, r), steps));
+            store((uint8_t *)sl_output_at(to, out, i) + r * REG, value);
+        }
+    }
+}
+
+SL_INLINE void decode_to(sl_lane to, sl_lane from, const void *codes, size_t n, uint64_t base,
+                         uint64_t step, void *out)
+{
+    if (from > to)
+        return;
+    if (from < to && to == SL_LANE64 && step <= UINT32_MAX)
+        decode_all(from, codes, n, base, STEP_32_BITS, step, to, out);
+    else if (step == 1)
+        decode_all(from, codes, n, base, STEP_ONE, step, to, out);
+    else
+        decode_all(from, codes, n, base, STEP_ANY, step, to, out);
+}
+
+SL_INLINE void decode_from(sl_lane from, const void *codes, size_t n, uint64_t base, uint64_t step,
+                           sl_lane to, void *out)
+{
+    SL_WITH_LANE(decode_to, to, from, codes, n, base, step, out);
+}
+
+static void decode(sl_lane from, const void *codes, size_t n, uint64_t base, uint64_t step,
+                   sl_lane to, void *out)
+{
+    const size_t done = n - n % UNIT;
+    SL_WITH_LANE(decode_from, from, codes, done, base, step, to, out);
+    if (done < n)
+        sl_lanes_scalar.decode(from, sl_input_at(from, codes, done), n - done, base, step, to,
+                               sl_output_at(to, out, done));
+}
+
+/* Cutting commutes with subtracting, so the base comes off once, in the narrow lane. */
+SL_INLINE void narrow_to(sl_lane to, const uint64_t *values, size_t n, uint64_t base, void *out)
+{
+    for (size_t i = 0; i < n; i += REG >> to) {
+        reg x[MAX_UNIT];
+        SL_UNROLL
+        for (size_t r = 0; r < 8u >> to; r++)
+            x[r] = load(values + i + 2 * r);
+        store(sl_output_at(to, out, i), subtract(to, cut(SL_LANE64, x, to), splat(to, base)));
+    }
+}
+
+static void narrow(const uint64_t *values, size_t n, uint64_t base, sl_lane to, void *out)
+{
+    const size_t done = n - n % UNIT;
+    SL_WITH_LANE(narrow_to, to, values, done, base, out);
+    if (done < n)
+        sl_lanes_scalar.narrow(values + done, n - done, base, to, sl_output_at(to, out, done));
+}
+
+SL_INLINE void extend_to(sl_lane to, sl_lane from, const void *values, size_t n, uint8_t *out)
+{
+    const sl_lane wide = to == SL_LANE128 ? SL_LANE64 : to;
+    if (from >= to)
+        return;
+    for (size_t i = 0; i < n; i += REG >> from) {
+        const reg x = load(sl_input_at(from, values, i));
+        SL_UNROLL
+        for (size_t r = 0; r < 1u << (wide - from); r++, out += REG << (to - wide)) {
+            const reg value = widen_to(sl_signed_of(from), x, wide, r);
+            if (to == SL_LANE128) {
+                const reg signs = less(SL_I64, value, zero());
+                store(out, zip_low(SL_LANE64, value, signs));
+                store(out + REG, zip_high(SL_LANE64, value, signs));
+            } else {
+                store(out, value);
+            }
+        }
+    }
+}
+
+SL_INLINE void extend_from(sl_lane from, const void *values, size_t n, sl_lane to, void *out)
+{
+    if (to == SL_LANE128)
+        extend_to(SL_LANE128, from, values, n, out);
+    else
+        SL_WITH_LANE(extend_to, to, from, values, n, out);
+}
+
+static void extend(sl_lane from, const void *values, size_t n, sl_lane to, void *out)
+{
+    const size_t done = n - n % UNIT;
+    SL_WITH_LANE(extend_from, from, values, done, to, out);
+    if (done < n)
+        sl_lanes_scalar.extend(from, sl_input_at(from, values, done), n - done, to,
+                               sl_output_at(to, out, done));
+}
+
+SL_INLINE void scale_to(sl_element to, sl_lane from, const void *values, size_t n, double first,
+                        double second, void *out)
+{
+    for (size_t i = 0; i < n; i += 4) {
+        const uint8_t *in = sl_input_at(from, values, i);
+        simde_float64x2_t x[2];
+        SL_UNROLL
+        for (size_t r = 0; r < 2; r++) {
+            const reg integers =
+                from == SL_LANE32 ? widen(SL_I32, load(in), r) : load(in + r * REG);
+            x[r] =
+                simde_vmulq_f64(simde_vcvtq_f64_s64(AS(s64, integers)), simde_vdupq_n_f64(first));
+            x[r] = simde_vmulq_f64(x[r], simde_vdupq_n_f64(second));
+        }
+        if (to == SL_F32) {
+            store(
+                sl_output_at(SL_LANE32, out, i),
+                FROM(f32, simde_vcombine_f32(simde_vcvt_f32_f64(x[0]), simde_vcvt_f32_f64(x[1]))));
+        } else {
+            store(sl_output_at(SL_LANE64, out, i), FROM(f64, x[0]));
+            store(sl_output_at(SL_LANE64, out, i + 2), FROM(f64, x[1]));
+        }
+    }
+}
+
+static void scale(sl_lane from, const void *values, size_t n, double first, double second,
+                  sl_element to, void *out)
+{
+    const size_t done = n - n % UNIT;
+    if (from == SL_LANE32)
+        SL_WITH_FLOAT(scale_to, to, SL_LANE32, values, done, first, second, out);
+    else
+        SL_WITH_FLOAT(scale_to, to, SL_LANE64, values, done, first, second, out);
+    if (done < n)
+        sl_lanes_scalar.scale(from, sl_input_at(from, values, done), n - done, first, second, to,
+                              sl_output_at(sl_element_lane(to), out, done));
+}
+
+const sl_lane_kernels sl_lanes_neon = {arithmetic, multiply_wide, decode, narrow, extend, scale};

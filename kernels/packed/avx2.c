@@ -1,0 +1,268 @@
+/* Packed vectors in AVX2. The filter and the sum must keep up with memory, so they are compiled for
+ * each width up to 32, where every shift is an immediate. The others are bound by their stores. */
+#include "kernels/simd/avx2.h"
+#include "kernels/packed/step.h"
+
+enum { REGS = SL_WORD / REG };
+
+/* The low `count` bits from `low` and the rest from `high`, which shifts have made disjoint in
+ * every lane but SL_LANE8. */
+SL_INLINE reg join(sl_lane lane, reg low, unsigned count, reg high)
+{
+    if (lane != SL_LANE8)
+        return either(low, high);
+    const reg from_low = splat(lane, sl_low_bits(count));
+    return either(both(low, from_low), without(high, from_low));
+}
+
+/* A lane's worth of each stream, from bit `shift` of the word at `at`. */
+SL_INLINE reg across_words(sl_lane lane, const uint8_t *at, unsigned shift)
+{
+    const unsigned rest = (8u << lane) - shift;
+    return join(lane, shift_right(lane, load(at), shift), rest,
+                shift_left(lane, load(at + SL_WORD), rest));
+}
+
+/* One register of a step. `column` is the vector's address plus the register's offset in a word. */
+SL_INLINE reg codes_at(sl_lane lane, unsigned width, const uint8_t *column, sl_step step)
+{
+    const uint8_t *at = column + step.word;
+    const reg x = step.straddles ? across_words(lane, at, step.shift)
+                                 : shift_right(lane, load(at), step.shift);
+    return both(x, splat(lane, sl_low_bits(width)));
+}
+
+SL_INLINE reg codes_at_top(sl_lane lane, const uint8_t *column, sl_step step)
+{
+    const unsigned bits = 8u << lane;
+    const uint8_t *at = column + step.word;
+    return step.straddles ? across_words(lane, at, step.end - bits)
+                          : shift_left(lane, load(at), bits - step.end);
+}
+
+SL_INLINE void pack_in(sl_lane lane, const uint8_t *codes, unsigned width, uint8_t *packed)
+{
+    const unsigned bits = 8u << lane;
+    reg word[REGS] = {0};
+    for (size_t s = 0; s < bits; s++, codes += SL_WORD) {
+        const sl_step step = sl_step_at(lane, width, s);
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++) {
+            const reg x = load(codes + r * REG);
+            word[r] = join(lane, word[r], step.shift, shift_left(lane, x, step.shift));
+            if (step.finishes) {
+                store(packed + step.word + r * REG, word[r]);
+                word[r] = shift_right(lane, x, bits - step.shift);
+            }
+        }
+    }
+}
+
+static void pack(const void *codes, unsigned width, void *packed)
+{
+    if (width)
+        SL_WITH_LANE(pack_in, sl_lane_of(width), codes, width, packed);
+}
+
+SL_INLINE void unpack_in(sl_lane lane, const uint8_t *packed, unsigned width, uint8_t *codes)
+{
+    for (size_t s = 0; s < 8u << lane; s++, codes += SL_WORD) {
+        const sl_step step = sl_step_at(lane, width, s);
+        sl_step_prefetch(packed, step);
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++)
+            store(codes + r * REG, codes_at(lane, width, packed + r * REG, step));
+    }
+}
+
+static void unpack(const void *packed, unsigned width, void *codes)
+{
+    if (width)
+        SL_WITH_LANE(unpack_in, sl_lane_of(width), packed, width, codes);
+    else
+        memset(codes, 0, SL_VECTOR);
+}
+
+typedef struct sieve {
+    window range;
+    uint64_t flip; /* turns "outside" into "keep" */
+} sieve;
+
+SL_INLINE sieve sieve_of(sl_lane lane, unsigned width, sl_range range, bool invert)
+{
+    const sl_range top = sl_range_at_top(lane, width, range);
+    return (sieve){window_of(lane, top.low.u, top.high.u), invert ? 0 : UINT64_MAX};
+}
+
+/* Returns the OR of the bits that are left. */
+SL_INLINE uint64_t filter_step(sl_lane lane, const uint8_t *packed, unsigned width, size_t s,
+                               sieve test, uint8_t *bitmap)
+{
+    const sl_step step = sl_step_at(lane, width, s);
+    const size_t runs = REGS / run_regs(lane);
+    const sl_lane unit = run_bits_lane(lane);
+    reg verdicts[REGS];
+    uint64_t left = 0;
+    sl_step_prefetch(packed, step);
+    SL_UNROLL
+    for (size_t r = 0; r < REGS; r++)
+        verdicts[r] = outside(lane, codes_at_top(lane, packed + r * REG, step), test.range);
+    SL_UNROLL
+    for (size_t run = 0; run < runs; run++) {
+        const uint64_t keep = run_bits(lane, verdicts + run * run_regs(lane)) ^ test.flip;
+        const uint64_t kept = keep & sl_get_unsigned(unit, bitmap, s * runs + run);
+        sl_put_integer(unit, bitmap, s * runs + run, kept);
+        left |= kept;
+    }
+    return left;
+}
+
+/* The shifts repeat whenever a step ends with a word, so only one period is unrolled. */
+SL_INLINE bool filter_narrow(const uint8_t *packed, unsigned width, sl_range range, bool invert,
+                             uint8_t *bitmap)
+{
+    const sl_lane lane = sl_lane_of(width);
+    const sieve test = sieve_of(lane, width, range, invert);
+    const size_t periods = width & -width, steps = (8u << lane) / periods;
+    uint64_t left = 0;
+#pragma GCC unroll 1
+    for (size_t period = 0; period < periods; period++) {
+        SL_UNROLL
+        for (size_t s = 0; s < steps; s++)
+            left |= filter_step(lane, packed, width, s, test, bitmap);
+        packed += width / periods * SL_WORD;
+        bitmap += SL_WORD / periods;
+    }
+    return left;
+}
+
+static bool filter_wide(const uint8_t *packed, unsigned width, sl_range range, bool invert,
+                        uint8_t *bitmap)
+{
+    const sieve test = sieve_of(SL_LANE64, width, range, invert);
+    uint64_t left = 0;
+    for (size_t s = 0; s < 64; s++)
+        left |= filter_step(SL_LANE64, packed, width, s, test, bitmap);
+    return left;
+}
+
+/* Zero where `by` is zero, and negated where it is negative. */
+SL_INLINE reg apply_sign(sl_lane lane, reg x, reg by)
+{
+    switch (lane) {
+    case SL_LANE8: return simde_mm256_sign_epi8(x, by);
+    case SL_LANE16: return simde_mm256_sign_epi16(x, by);
+    default: return simde_mm256_sign_epi32(x, by);
+    }
+}
+
+/* Adds up register r of every step. Codes are added in their own lane for as long as its spare bits
+ * last. A row's mask bit, left in place, serves as the sign of its code, which saves widening it to
+ * the lane. That negates the lanes whose bit is the top one, and so the partial sum is negated
+ * back.
+ */
+SL_INLINE tally sum_column(const uint8_t *packed, unsigned width, size_t r, bool masked,
+                           const uint8_t *mask, tally total)
+{
+    const sl_lane lane = sl_lane_of(width);
+    const size_t steps = 8u << lane, safe_steps = (size_t)1 << (steps - width);
+    const size_t in_32_rows = r % (1u << lane), mask_offset = (r >> lane) * 4;
+    reg partial = zero();
+    SL_UNROLL
+    for (size_t s = 0; s < steps; s++) {
+        const sl_step step = sl_step_at(lane, width, s);
+        reg codes = codes_at(lane, width, packed + r * REG, step);
+        if (step.finishes && step.word / SL_WORD % 2 == 0)
+            sl_prefetch_ahead(packed + step.word + r * 64); /* a quarter of two words */
+        if (masked)
+            codes = apply_sign(lane, codes,
+                               mask_bits(lane, mask + mask_offset + s * (16 >> lane), in_32_rows));
+        partial = add(lane, partial, codes);
+        __asm__("" : "+x"(partial)); /* or gcc regroups the additions, and spills every term */
+        if ((s + 1) % safe_steps == 0 || s + 1 == steps) {
+            total =
+                tally_add(lane, total,
+                          masked ? apply_sign(lane, partial, row_bits(lane, in_32_rows)) : partial);
+            __asm__("" : "+x"(total.wrapped), "+x"(total.upper));
+            partial = zero();
+        }
+    }
+    return total;
+}
+
+SL_INLINE uint64_t sum_narrow(const uint8_t *packed, unsigned width, bool masked,
+                              const uint8_t *mask)
+{
+    tally total = {0};
+#pragma GCC unroll 1
+    for (size_t r = 0; r < REGS; r++)
+        total = sum_column(packed, width, r, masked, mask, total);
+    return (uint64_t)tally_total(sl_lane_of(width), total);
+}
+
+/* clang-format off */
+#define NARROW_WIDTHS(X)                                            \
+    X(1)  X(2)  X(3)  X(4)  X(5)  X(6)  X(7)  X(8)  X(9)  X(10) X(11) \
+    X(12) X(13) X(14) X(15) X(16) X(17) X(18) X(19) X(20) X(21) X(22) \
+    X(23) X(24) X(25) X(26) X(27) X(28) X(29) X(30) X(31) X(32)
+/* clang-format on */
+
+#define WRAPPERS(width)                                                                          \
+    static bool filter_##width(const void *packed, sl_range range, bool invert, uint8_t *bitmap) \
+    {                                                                                            \
+        return filter_narrow(packed, width, range, invert, bitmap);                              \
+    }                                                                                            \
+    static uint64_t sum_##width(const void *packed, const uint8_t *mask)                         \
+    {                                                                                            \
+        return mask ? sum_narrow(packed, width, true, mask)                                      \
+                    : sum_narrow(packed, width, false, NULL);                                    \
+    }
+#define ROW(width) [width] = {filter_##width, sum_##width},
+
+NARROW_WIDTHS(WRAPPERS)
+
+static const struct {
+    bool (*filter)(const void *packed, sl_range range, bool invert, uint8_t *bitmap);
+    uint64_t (*sum)(const void *packed, const uint8_t *mask);
+} narrow[] = {NARROW_WIDTHS(ROW)};
+
+/* With no bits, every code is zero and so is the range. */
+static bool filter_constant(bool invert, uint8_t *bitmap)
+{
+    if (invert)
+        memset(bitmap, 0, SL_WORD);
+    return sl_bitmap_avx2.count(bitmap, SL_VECTOR);
+}
+
+static bool filter(const void *packed, unsigned width, sl_range range, bool invert, uint8_t *bitmap)
+{
+    if (width > 32)
+        return filter_wide(packed, width, range, invert, bitmap);
+    return width ? narrow[width].filter(packed, range, invert, bitmap)
+                 : filter_constant(invert, bitmap);
+}
+
+/* Apart, so that the narrow widths do not pay for its frame. */
+__attribute__((noinline)) static sl_u128 sum_wide(const void *packed, unsigned width,
+                                                  const uint8_t *mask)
+{
+    _Alignas(REG) uint64_t codes[SL_VECTOR];
+    unpack(packed, width, codes);
+    return (sl_u128)sl_reduce_avx2.sum(SL_U64, codes, SL_VECTOR, mask);
+}
+
+static sl_u128 sum(const void *packed, unsigned width, const uint8_t *mask)
+{
+    if (width > 32)
+        return sum_wide(packed, width, mask);
+    return width ? narrow[width].sum(packed, mask) : 0;
+}
+
+static sl_range min_max(const void *packed, unsigned width, const uint8_t *mask)
+{
+    _Alignas(REG) uint64_t codes[SL_VECTOR];
+    unpack(packed, width, codes);
+    return sl_reduce_avx2.min_max(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, mask);
+}
+
+const sl_packed_kernels sl_packed_avx2 = {pack, unpack, filter, sum, min_max};

@@ -1,0 +1,161 @@
+/* Packed vectors in NEON. A step is eight registers that share their shift counts, and shifting by
+ * a register is as fast as by an immediate, so one loop serves every width of a lane. */
+#include "kernels/simd/neon.h"
+#include "kernels/packed/step.h"
+
+enum { REGS = SL_WORD / REG };
+
+/* A lane's worth of each stream, from bit `first` of the word at `at`. A negative `first` moves the
+ * word up. Only if `straddles` is the next word read. */
+SL_INLINE void read_step(sl_lane lane, const uint8_t *at, int first, bool straddles, reg *x)
+{
+    SL_UNROLL
+    for (size_t r = 0; r < REGS; r++)
+        x[r] = shift(lane, load(at + r * REG), -first);
+    if (straddles) {
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++)
+            x[r] = either(x[r], shift(lane, load(at + SL_WORD + r * REG), (8 << lane) - first));
+    }
+}
+
+SL_INLINE void read_codes(sl_lane lane, const uint8_t *packed, unsigned width, size_t s, reg *codes)
+{
+    const sl_step step = sl_step_at(lane, width, s);
+    sl_step_prefetch(packed, step);
+    read_step(lane, packed + step.word, (int)step.shift, step.straddles, codes);
+    SL_UNROLL
+    for (size_t r = 0; r < REGS; r++)
+        codes[r] = both(codes[r], splat(lane, sl_low_bits(width)));
+}
+
+SL_INLINE void pack_in(sl_lane lane, const uint8_t *codes, unsigned width, uint8_t *packed)
+{
+    reg word[REGS] = {0};
+    for (size_t s = 0; s < 8u << lane; s++, codes += SL_WORD) {
+        const sl_step step = sl_step_at(lane, width, s);
+        reg x[REGS];
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++) {
+            x[r] = load(codes + r * REG);
+            word[r] = either(word[r], shift(lane, x[r], (int)step.shift));
+        }
+        if (!step.finishes)
+            continue;
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++) {
+            store(packed + step.word + r * REG, word[r]);
+            word[r] = shift(lane, x[r], (int)step.shift - (8 << lane));
+        }
+    }
+}
+
+static void pack(const void *codes, unsigned width, void *packed)
+{
+    if (width)
+        SL_WITH_LANE(pack_in, sl_lane_of(width), codes, width, packed);
+}
+
+SL_INLINE void unpack_in(sl_lane lane, const uint8_t *packed, unsigned width, uint8_t *out)
+{
+    for (size_t s = 0; s < 8u << lane; s++, out += SL_WORD) {
+        reg codes[REGS];
+        read_codes(lane, packed, width, s, codes);
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++)
+            store(out + r * REG, codes[r]);
+    }
+}
+
+static void unpack(const void *packed, unsigned width, void *codes)
+{
+    if (width)
+        SL_WITH_LANE(unpack_in, sl_lane_of(width), packed, width, codes);
+    else
+        memset(codes, 0, SL_VECTOR);
+}
+
+/* Writes a byte for each row: all ones if its code is in the range. */
+SL_INLINE void test_codes(sl_lane lane, const uint8_t *packed, unsigned width, sl_range range,
+                          reg *verdicts)
+{
+    const sl_range top = sl_range_at_top(lane, width, range);
+    const reg low = splat(lane, top.low.u), span = splat(lane, top.high.u - top.low.u);
+    for (size_t s = 0; s < 8u << lane; s++) {
+        const sl_step step = sl_step_at(lane, width, s);
+        reg x[REGS];
+        sl_step_prefetch(packed, step);
+        read_step(lane, packed + step.word, (int)step.end - (8 << lane), step.straddles, x);
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++)
+            x[r] = at_most(lane, subtract(lane, x[r], low), span);
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r += 1u << lane)
+            *verdicts++ = cut(lane, x + r, SL_LANE8);
+    }
+}
+
+/* The verdicts pass through memory, whose units are otherwise idle, so that every lane makes its
+ * bits a full register at a time. */
+static bool filter(const void *packed, unsigned width, sl_range range, bool invert, uint8_t *bitmap)
+{
+    reg verdicts[SL_VECTOR / UNIT], left = zero();
+    if (width)
+        SL_WITH_LANE(test_codes, sl_lane_of(width), packed, width, range, verdicts);
+    else
+        memset(verdicts, 0xff, sizeof verdicts); /* every code is zero, and so is the range */
+    const reg flip = splat(SL_LANE8, invert ? 0xff : 0);
+    for (size_t r = 0; r < REGS; r++) {
+        const reg inside = simde_vpaddq_u8(verdict_nibbles(verdicts + 8 * r),
+                                           verdict_nibbles(verdicts + 8 * r + 4));
+        const reg kept = both(load(bitmap + r * REG), differ(inside, flip));
+        store(bitmap + r * REG, kept);
+        left = either(left, kept);
+    }
+    return any(left);
+}
+
+/* A lane of twice the size holds the sum of a whole vector. */
+SL_INLINE uint64_t sum_narrow(sl_lane lane, const uint8_t *packed, unsigned width, bool masked,
+                              const uint8_t *mask)
+{
+    const sl_lane wide = (sl_lane)(lane + 1);
+    reg sums[4] = {0};
+    for (size_t s = 0; s < 8u << lane; s++) {
+        reg codes[REGS];
+        read_codes(lane, packed, width, s, codes);
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++) {
+            const size_t unit = (s * REGS >> lane) + (r >> lane);
+            const reg x = masked ? both(codes[r], counted(lane, mask + 2 * unit, r % (1u << lane)))
+                                 : codes[r];
+            sums[r % 4] = add_pairs(sl_unsigned_of(lane), sums[r % 4], x);
+        }
+    }
+    return add_across(sl_unsigned_of(wide),
+                      add(wide, add(wide, sums[0], sums[1]), add(wide, sums[2], sums[3])));
+}
+
+SL_INLINE sl_u128 sum_in(sl_lane lane, const uint8_t *packed, unsigned width, const uint8_t *mask)
+{
+    if (lane != SL_LANE64)
+        return mask ? sum_narrow(lane, packed, width, true, mask)
+                    : sum_narrow(lane, packed, width, false, NULL);
+    _Alignas(REG) uint64_t codes[SL_VECTOR];
+    unpack(packed, width, codes);
+    return (sl_u128)sl_reduce_neon.sum(SL_U64, codes, SL_VECTOR, mask);
+}
+
+static sl_u128 sum(const void *packed, unsigned width, const uint8_t *mask)
+{
+    return width ? SL_WITH_LANE(sum_in, sl_lane_of(width), packed, width, mask) : 0;
+}
+
+static sl_range min_max(const void *packed, unsigned width, const uint8_t *mask)
+{
+    _Alignas(REG) uint64_t codes[SL_VECTOR];
+    unpack(packed, width, codes);
+    return sl_reduce_neon.min_max(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, mask);
+}
+
+const sl_packed_kernels sl_packed_neon = {pack, unpack, filter, sum, min_max};

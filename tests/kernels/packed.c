@@ -1,0 +1,72 @@
+/* Packed vectors. The variant is the width. */
+#include "check.h"
+
+typedef struct vector {
+    unsigned width;
+    sl_lane lane;
+    void *codes, *packed;
+} vector;
+
+static vector random_vector(trial t)
+{
+    vector v = {.width = t.variant, .lane = sl_lane_of(t.variant)};
+    const bool full = random_below(8) == 0; /* the sums' worst case */
+    v.codes = random_values(sl_unsigned_of(v.lane), SL_VECTOR);
+    for (size_t i = 0; i < SL_VECTOR; i++) {
+        const uint64_t bits = full ? UINT64_MAX : sl_get_unsigned(v.lane, v.codes, i);
+        sl_put_integer(v.lane, v.codes, i, bits & sl_low_bits(v.width));
+    }
+    v.packed = buffer(v.width * SL_WORD);
+    t.reference->packed->pack(v.codes, v.width, v.packed);
+    return v;
+}
+
+/* An end of the width, or a code that occurs, or one beside it. */
+static uint64_t random_bound(vector v)
+{
+    const uint64_t near =
+        random_below(4) ? sl_get_unsigned(v.lane, v.codes, random_below(SL_VECTOR)) : 0;
+    return (near + random_below(3) - 1) & sl_low_bits(v.width);
+}
+
+static void round_trips(trial t)
+{
+    const vector v = random_vector(t);
+    void *packed = buffer(v.width * SL_WORD), *codes = buffer(SL_VECTOR << v.lane);
+    t.tested->packed->pack(v.codes, v.width, packed);
+    EXPECT(same_bytes(packed, v.packed, v.width * SL_WORD));
+    t.tested->packed->unpack(v.packed, v.width, codes);
+    EXPECT(same_bytes(codes, v.codes, SL_VECTOR << v.lane));
+    for (unsigned row = 0; v.width && row < SL_VECTOR; row++)
+        EXPECT(sl_packed_at(v.packed, v.lane, v.width, row) ==
+               sl_get_unsigned(v.lane, v.codes, row));
+}
+
+static void filters(trial t)
+{
+    const vector v = random_vector(t);
+    const uint64_t a = random_bound(v), b = random_bound(v);
+    const sl_range range = {{.u = a < b ? a : b}, {.u = a < b ? b : a}};
+    const bool invert = random_below(2);
+    uint8_t *got = random_bitmap(SL_VECTOR), *want = copy_of(got, SL_WORD);
+    EXPECT(t.tested->packed->filter(v.packed, v.width, range, invert, got) ==
+           t.reference->packed->filter(v.packed, v.width, range, invert, want));
+    EXPECT(same_bytes(got, want, SL_WORD));
+}
+
+static void reduces(trial t)
+{
+    const vector v = random_vector(t);
+    const uint8_t *mask = random_mask(SL_VECTOR);
+    EXPECT(t.tested->packed->sum(v.packed, v.width, mask) ==
+           t.reference->packed->sum(v.packed, v.width, mask));
+    EXPECT(same_range(t.tested->packed->min_max(v.packed, v.width, mask),
+                      t.reference->packed->min_max(v.packed, v.width, mask)));
+}
+
+const check packed_checks[] = {
+    {"packed.round_trips", round_trips, 65, ONE_VECTOR},
+    {"packed.filters", filters, 65, ONE_VECTOR},
+    {"packed.reduces", reduces, 65, ONE_VECTOR},
+    {0},
+};
