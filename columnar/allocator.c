@@ -1,5 +1,5 @@
-/* The C library's memory, on huge pages where a block is large and the system offers them. Hash tables
- * of that size otherwise spend most of their time on page faults and TLB misses. */
+/* The C library's memory, on huge pages where a block is large and the system offers them. Hash
+ * tables of that size otherwise spend most of their time on page faults and TLB misses. */
 #define _DEFAULT_SOURCE
 #include "columnar/allocator.h"
 

@@ -68,4 +68,10 @@ static inline bool sl_entry_is_compressed(const sl_entry *entry)
 /* XXH3, 64 bits, without a seed. */
 uint64_t sl_checksum(const void *bytes, size_t size);
 
+/* For a chunk that has been neither compressed nor placed. */
+static inline sl_entry sl_entry_of_plain(const void *plain, size_t size, size_t raw_size)
+{
+    return (sl_entry){0, raw_size, sl_checksum(plain, size), (uint32_t)size, (uint32_t)size};
+}
+
 #endif

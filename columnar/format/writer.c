@@ -45,12 +45,7 @@ sluice_status sl_writer_begin(const sl_call *call, sl_writer *writer, const slui
 sluice_status sl_writer_add_chunk(const sl_call *call, sl_writer *writer, uint32_t column,
                                   const sl_encoded *chunk)
 {
-    sl_entry entry = {
-        .raw_size = chunk->raw_size,
-        .checksum = sl_checksum(chunk->bytes, chunk->size),
-        .size = (uint32_t)chunk->size,
-        .stored_size = (uint32_t)chunk->size,
-    };
+    sl_entry entry = sl_entry_of_plain(chunk->bytes, chunk->size, chunk->raw_size);
     const void *stored = chunk->bytes;
     if (writer->compress)
         SL_TRY(sl_codec_compress(call, &writer->codec, &entry, chunk->bytes, &stored));

@@ -8,6 +8,11 @@
 extern "C" {
 #endif
 
+/* Partitions of a dataset, and datasets in a chain of persisted queries. Past either, SLUICE_LIMIT.
+ */
+#define SLUICE_MAX_PARTITIONS 16777216
+#define SLUICE_MAX_LINEAGE 128
+
 /* Caches and datasets are thread-safe. */
 typedef struct sluice_cache sluice_cache;
 typedef struct sluice_dataset sluice_dataset;

@@ -1,0 +1,112 @@
+#include "cache/cache.h"
+
+#include "cache/evict.h"
+
+#include <inttypes.h>
+
+static void init_tier(sluice_cache *cache, sl_tier *tier, const sluice_allocator *allocator,
+                      uint64_t limit)
+{
+    sl_arena_init(&tier->arena, &cache->monitor, allocator, sl_limit_from_option(limit));
+    sl_list_init(&tier->by_use);
+}
+
+static sluice_status create(const sl_call *call, const sluice_cache_options *options,
+                            sluice_cache **created)
+{
+    sluice_cache *cache = sl_alloc(call, sizeof *cache);
+    if (!cache)
+        return SLUICE_NO_MEMORY;
+    if (!sl_monitor_init(&cache->monitor)) {
+        sl_free(call->context, cache, sizeof *cache);
+        return SL_FAIL(call, SLUICE_NO_MEMORY, "the system has no lock to give");
+    }
+    atomic_init(&cache->references, 1);
+    cache->context = sl_context_retain(call->context);
+    cache->threads = SL_MAX(options->threads, 1);
+    init_tier(cache, &cache->heap, &call->context->allocator, options->memory_limit);
+    init_tier(cache, &cache->off_heap, NULL, options->off_heap_limit);
+    sl_list_init(&cache->datasets);
+
+    const sluice_status status =
+        sl_spill_open(call, &cache->spill, &cache->monitor, options->spill_dirs,
+                      options->spill_dir_count, sl_limit_from_option(options->disk_limit));
+    if (status == SLUICE_OK)
+        *created = cache;
+    else
+        sluice_cache_release(cache);
+    return status;
+}
+
+sluice_status sluice_cache_create(sluice_context *context, const sluice_cache_options *options,
+                                  sluice_cache **cache, sluice_error *error)
+{
+    sluice_cache_options chosen;
+    sluice_context *own = NULL;
+    *cache = NULL;
+    SL_TRY(sl_options_read(options, &chosen, sizeof chosen, error));
+    if (!context)
+        SL_TRY(sluice_context_create(NULL, &own, error));
+
+    const sl_call call = sl_call_on(context ? context : own, error);
+    const sluice_status status = create(&call, &chosen, cache);
+    sluice_context_release(own);
+    return status;
+}
+
+void sluice_cache_release(sluice_cache *cache)
+{
+    if (!cache || atomic_fetch_sub(&cache->references, 1) > 1)
+        return;
+    sluice_context *context = cache->context;
+    sl_spill_close(context, &cache->spill);
+    sl_monitor_destroy(&cache->monitor);
+    sl_free(context, cache, sizeof *cache);
+    sluice_context_release(context);
+}
+
+static sluice_status fit(const sl_call *call, sluice_cache *cache, sl_tier *tier, uint64_t limit)
+{
+    if (sl_evict_down_to(cache, tier, limit))
+        return SLUICE_OK;
+    return SL_FAIL(call, SLUICE_NO_MEMORY,
+                   "a budget of %" PRIu64 " bytes is too small: %" PRIu64
+                   " are held by data that can be neither spilled nor recomputed",
+                   limit, tier->arena.budget.used);
+}
+
+/* Yields. Changes both limits or neither. Eviction lets go of the lock, so one tier may grow again
+ * while the other shrinks. */
+static sluice_status set_limits(const sl_call *call, sluice_cache *cache, uint64_t heap_limit,
+                                uint64_t off_heap_limit)
+{
+    sl_budget *heap = &cache->heap.arena.budget, *off_heap = &cache->off_heap.arena.budget;
+    while (heap->used > heap_limit || off_heap->used > off_heap_limit) {
+        SL_TRY(fit(call, cache, &cache->heap, heap_limit));
+        SL_TRY(fit(call, cache, &cache->off_heap, off_heap_limit));
+    }
+    heap->limit = heap_limit;
+    off_heap->limit = off_heap_limit;
+    return SLUICE_OK;
+}
+
+sluice_status sluice_cache_set_limits(sluice_cache *cache, uint64_t memory_limit,
+                                      uint64_t off_heap_limit, sluice_error *error)
+{
+    const sl_call call = sl_call_on(cache->context, error);
+    sl_lock(&cache->monitor);
+    const sluice_status status = set_limits(&call, cache, sl_limit_from_option(memory_limit),
+                                            sl_limit_from_option(off_heap_limit));
+    sl_unlock(&cache->monitor);
+    return status;
+}
+
+uint64_t sluice_cache_shrink(sluice_cache *cache, uint64_t bytes)
+{
+    sl_lock(&cache->monitor);
+    uint64_t freed = sl_evict_bytes(cache, &cache->heap, bytes);
+    if (freed < bytes)
+        freed += sl_evict_bytes(cache, &cache->off_heap, bytes - freed);
+    sl_unlock(&cache->monitor);
+    return freed;
+}

@@ -1,0 +1,229 @@
+#include "cache/evict.h"
+
+#include <string.h>
+
+/* One attempt to make room. */
+typedef struct demand {
+    sluice_cache *cache;
+    sl_tier *tier;
+    uint64_t chunks_before;     /* a chunk may go if it was last used before this */
+    uint64_t statistics_before; /* likewise a partition's statistics */
+    bool waits;                 /* for pinned chunks, when there is no other */
+    bool disk_failed;
+} demand;
+
+static bool comes_back_alone(const sl_chunk *chunk)
+{
+    return chunk->on_disk || sl_record_dataset(chunk->record)->origin.kind == SL_FROM_FILE;
+}
+
+static bool is_wanted(const sl_chunk *chunk)
+{
+    return chunk->record->keeps == SL_KEEPS_CHUNKS;
+}
+
+static bool takes_its_partition(const sl_chunk *chunk)
+{
+    return is_wanted(chunk) && !comes_back_alone(chunk) &&
+           !(sl_record_dataset(chunk->record)->level & SLUICE_USE_DISK);
+}
+
+static bool is_stuck(const demand *need, const sl_chunk *chunk)
+{
+    return need->disk_failed && !comes_back_alone(chunk) &&
+           !sl_dataset_has_lineage(sl_record_dataset(chunk->record));
+}
+
+/* Locked. `*pinned` is set if a chunk was passed over only because it is in use. */
+static sl_chunk *choose_victim(const demand *need, bool *pinned)
+{
+    sl_link *list = &need->tier->by_use;
+    for (sl_link *at = list->next; at != list;) {
+        sl_chunk *chunk = SL_OWNER(at, sl_chunk, by_use);
+        const uint64_t partition_used = chunk->record->partition->used;
+        const bool last = at->next == list;
+        at = at->next;
+        if (!sl_chunk_is_evictable(chunk)) {
+            sl_list_remove(&chunk->by_use);
+        } else if (takes_its_partition(chunk) && chunk->used < partition_used) {
+            sl_chunk_touch(chunk, partition_used);
+            at = last ? &chunk->by_use : at;
+        } else if (chunk->used >= need->chunks_before) {
+            return NULL;
+        } else if (chunk->slot.pins > 0 || chunk->busy) {
+            *pinned = true;
+        } else if (!is_stuck(need, chunk)) {
+            return chunk;
+        }
+    }
+    return NULL;
+}
+
+static void spill_victim(demand *need, sl_chunk *chunk)
+{
+    const sl_call quiet = sl_call_on(need->cache->context, NULL);
+    bool full;
+    chunk->busy = true;
+    chunk->slot.pins++;
+    if (sl_chunk_spill(&quiet, chunk, sl_slot_memory(&chunk->slot), &full) != SLUICE_OK)
+        need->disk_failed = true;
+    sl_chunk_unpin(chunk);
+    chunk->busy = false;
+}
+
+static uint64_t chunks_in_memory(const sl_partition *partition)
+{
+    const sl_edition *edition = partition->current;
+    uint64_t count = 0;
+    for (size_t batch = 0; edition && batch < edition->published; batch++)
+        for (uint32_t column = 0; column < partition->dataset->columns; column++)
+            count += partition->ledger[batch].record->chunks[column].in_memory;
+    return count;
+}
+
+static void evict_victim(demand *need, sl_chunk *chunk)
+{
+    sl_record *record = chunk->record;
+    sluice_dataset *dataset = sl_record_dataset(record);
+    record->users++;
+    if (is_wanted(chunk) && !comes_back_alone(chunk) && dataset->level & SLUICE_USE_DISK)
+        spill_victim(need, chunk);
+
+    const bool wanted = is_wanted(chunk), loses_rows = wanted && !comes_back_alone(chunk);
+    if (chunk->slot.pins == 0 && (!loses_rows || sl_dataset_has_lineage(dataset))) {
+        dataset->history.evictions += loses_rows ? chunks_in_memory(record->partition) : wanted;
+        if (loses_rows)
+            sl_record_drop_edition(record);
+        sl_chunk_vacate(chunk);
+    }
+    sl_record_release(record);
+}
+
+static bool has_statistics_in(const sl_partition *partition, const sl_tier *tier)
+{
+    const sl_record *first = partition->current ? sl_edition_record(partition->current, 0) : NULL;
+    return first && sl_cache_tier(partition->dataset->cache, first->level) == tier;
+}
+
+/* Locked. Forgets the least recently used partition that can be recomputed. */
+static bool evict_statistics(const demand *need)
+{
+    sl_partition *oldest = NULL;
+    uint64_t before = need->statistics_before;
+    const sl_link *list = &need->cache->datasets;
+    for (sl_link *at = list->next; at != list && before > 0; at = at->next) {
+        sluice_dataset *dataset = SL_OWNER(at, sluice_dataset, link);
+        for (size_t i = 0; sl_dataset_has_lineage(dataset) && i < dataset->partition_count; i++) {
+            sl_partition *partition = &dataset->partitions[i];
+            if (partition->used < before && has_statistics_in(partition, need->tier)) {
+                oldest = partition;
+                before = partition->used;
+            }
+        }
+    }
+    if (oldest)
+        sl_partition_forget(oldest);
+    return oldest != NULL;
+}
+
+/* Takes one step toward more room, or returns false if there is none to take. */
+static bool evict_something(demand *need)
+{
+    bool pinned = false;
+    sl_chunk *victim = choose_victim(need, &pinned);
+    if (victim) {
+        evict_victim(need, victim);
+        return true;
+    }
+    if (pinned && need->waits) {
+        need->tier->pressing++;
+        sl_wait(&need->cache->monitor);
+        need->tier->pressing--;
+        return true;
+    }
+    return evict_statistics(need);
+}
+
+/* Only whole regions leave the budget. Closing gaps frees one at no chunk's expense. */
+static bool free_something(demand *need)
+{
+    return sl_arena_compact(&need->tier->arena) || evict_something(need);
+}
+
+static bool make_room(demand *need, size_t size)
+{
+    const sl_budget *budget = &need->tier->arena.budget;
+    while (sl_budget_room(budget) < size)
+        if (size > budget->limit || !free_something(need))
+            return false;
+    return true;
+}
+
+bool sl_evict_for_room(sluice_cache *cache, sl_tier *tier, size_t size, uint64_t previous_use)
+{
+    return make_room(&(demand){cache, tier, previous_use, 0, .waits = false}, size);
+}
+
+bool sl_evict_for_statistics(sluice_cache *cache, sl_tier *tier, size_t size, uint64_t previous_use)
+{
+    return make_room(&(demand){cache, tier, SL_MUST_FIT, previous_use, .waits = true}, size);
+}
+
+static bool make_slot(demand *need, sl_slot *slot, size_t size)
+{
+    sl_arena *arena = &need->tier->arena;
+    const uint64_t growth = sl_arena_least_growth(arena, size);
+    while (need->waits || need->tier->pressing == 0) {
+        if (sl_arena_place(arena, slot, size))
+            return true;
+        if (sl_budget_room(&arena->budget) >= growth)
+            return sl_arena_grow(arena, slot, size);
+        if (growth > arena->budget.limit)
+            return false;
+        if (!evict_something(need) && !sl_arena_compact(arena))
+            return false;
+    }
+    return false;
+}
+
+bool sl_evict_and_admit(sl_chunk *chunk, const void *bytes, size_t size, uint64_t previous_use)
+{
+    sluice_cache *cache = sl_record_dataset(chunk->record)->cache;
+    const bool must = previous_use == SL_MUST_FIT;
+    demand need = {cache, sl_chunk_tier(chunk), previous_use, must ? SL_MUST_FIT : 0,
+                   .waits = must};
+    if (!make_slot(&need, &chunk->slot, size))
+        return false;
+
+    chunk->slot.pins++;
+    sl_chunk_touch(chunk, cache->clock);
+    sl_unlock(&cache->monitor);
+    memcpy(sl_slot_memory(&chunk->slot), bytes, size);
+    sl_lock(&cache->monitor);
+    chunk->in_memory = true;
+    sl_chunk_unpin(chunk);
+    return true;
+}
+
+bool sl_evict_down_to(sluice_cache *cache, sl_tier *tier, uint64_t limit)
+{
+    demand need = {cache, tier, SL_MUST_FIT, SL_MUST_FIT, .waits = true};
+    bool possible = true;
+    tier->pressing++;
+    while (possible && tier->arena.budget.used > limit)
+        possible = free_something(&need);
+    tier->pressing--;
+    return possible;
+}
+
+uint64_t sl_evict_bytes(sluice_cache *cache, sl_tier *tier, uint64_t bytes)
+{
+    demand need = {cache, tier, SL_MUST_FIT, 0, .waits = false};
+    const sl_arena *arena = &tier->arena;
+    const uint64_t start = arena->returned_bytes;
+    tier->pressing++;
+    while (arena->returned_bytes - start < bytes && free_something(&need))
+        continue;
+    tier->pressing--;
+    return arena->returned_bytes - start;
+}

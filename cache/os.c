@@ -1,0 +1,302 @@
+/* POSIX, with Linux's extensions where they exist. */
+#define _GNU_SOURCE
+#define _FILE_OFFSET_BITS 64
+#include "cache/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+_Static_assert(SL_OS_PATH_SIZE >= PATH_MAX, "realpath writes up to PATH_MAX bytes");
+
+static int result_of(int returned)
+{
+    return returned < 0 ? errno : 0;
+}
+
+const char *sl_os_describe(int result)
+{
+    return result == SL_OS_TOO_SHORT ? "the file is too short" : strerror(result);
+}
+
+bool sl_os_is_disk_full(int result)
+{
+    return result == ENOSPC || result == EDQUOT || result == EFBIG;
+}
+
+const char *sl_os_temporary_directory(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : "/tmp";
+}
+
+static int copy_path(char out[SL_OS_PATH_SIZE], const char *path)
+{
+    const size_t size = strlen(path) + 1;
+    if (size > SL_OS_PATH_SIZE)
+        return ENAMETOOLONG;
+    memcpy(out, path, size);
+    return size > 1 ? 0 : ENOENT;
+}
+
+int sl_os_make_directory(const char *path, char resolved[SL_OS_PATH_SIZE])
+{
+    const int result = copy_path(resolved, path);
+    if (result)
+        return result;
+    for (char *slash = resolved; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        (void)mkdir(resolved, 0777);
+        *slash = '/';
+    }
+
+    const int made = result_of(mkdir(path, 0777));
+    struct stat found;
+    if (stat(path, &found) != 0)
+        return made ? made : errno;
+    if (!S_ISDIR(found.st_mode))
+        return ENOTDIR;
+    return realpath(path, resolved) ? 0 : errno;
+}
+
+/* -1 where the system or the file system has no such files. */
+static int open_nameless(const char *directory, int flags, mode_t mode)
+{
+#ifdef O_TMPFILE
+    return open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC | flags, mode);
+#else
+    (void)directory, (void)flags, (void)mode;
+    return -1;
+#endif
+}
+
+int sl_os_create_private(const char *directory, int *file)
+{
+    *file = open_nameless(directory, O_EXCL, 0600);
+    if (*file >= 0)
+        return 0;
+
+    char path[SL_OS_PATH_SIZE];
+    if (snprintf(path, sizeof path, "%s/.sluice-XXXXXX", directory) >= (int)sizeof path)
+        return ENAMETOOLONG;
+    *file = mkostemp(path, O_CLOEXEC);
+    if (*file < 0)
+        return errno;
+    (void)unlink(path);
+    return 0;
+}
+
+static int expect_regular(const struct stat *found)
+{
+    return S_ISREG(found->st_mode) ? 0 : S_ISDIR(found->st_mode) ? EISDIR : ESPIPE;
+}
+
+int sl_os_open(const char *path, int *file, uint64_t *size)
+{
+    const int opened = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a FIFO would block */
+    if (opened < 0)
+        return errno;
+    struct stat found = {0};
+    const int result = fstat(opened, &found) != 0 ? errno : expect_regular(&found);
+    if (result) {
+        sl_os_close(opened);
+        return result;
+    }
+    *file = opened;
+    *size = (uint64_t)found.st_size;
+    return 0;
+}
+
+void sl_os_close(int file)
+{
+    (void)close(file);
+}
+
+int sl_os_read(int file, uint64_t offset, void *out, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t moved = pread(file, (char *)out + done, size - done, (off_t)(offset + done));
+        if (moved > 0)
+            done += (size_t)moved;
+        else if (moved == 0 || errno != EINTR)
+            return moved == 0 ? SL_OS_TOO_SHORT : errno;
+    }
+    return 0;
+}
+
+int sl_os_write(int file, uint64_t offset, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t moved =
+            pwrite(file, (const char *)bytes + done, size - done, (off_t)(offset + done));
+        if (moved > 0)
+            done += (size_t)moved;
+        else if (moved == 0 || errno != EINTR)
+            return moved == 0 ? ENOSPC : errno;
+    }
+    return 0;
+}
+
+int sl_os_truncate(int file, uint64_t size)
+{
+    return result_of(ftruncate(file, (off_t)size));
+}
+
+void sl_os_punch_hole(int file, uint64_t offset, uint64_t size)
+{
+#ifdef FALLOC_FL_PUNCH_HOLE
+    (void)fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
+#else
+    (void)file, (void)offset, (void)size;
+#endif
+}
+
+static int directory_of(const char *path, char out[SL_OS_PATH_SIZE])
+{
+    const int result = copy_path(out, path);
+    if (result)
+        return result;
+    char *slash = strrchr(out, '/');
+    if (!slash)
+        return copy_path(out, ".");
+    slash[1] = '\0';
+    return 0;
+}
+
+/* Where it can, the file stays nameless until it is complete, so that a killed process leaves
+ * nothing behind. Naming such a file takes /proc. */
+static int open_replacement(sl_replacement *replacement, mode_t mode)
+{
+    if (access("/proc/self/fd", X_OK) == 0)
+        replacement->file = open_nameless(replacement->directory, 0, mode);
+    if (replacement->file >= 0)
+        return 0;
+    replacement->file = open(replacement->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    replacement->named = replacement->file >= 0;
+    return result_of(replacement->file);
+}
+
+int sl_os_replace_begin(sl_replacement *replacement, const char *path)
+{
+    replacement->path = path;
+    replacement->file = -1;
+    replacement->named = false;
+
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    int result = exists ? expect_regular(&old) : 0;
+    if (!result)
+        result = directory_of(path, replacement->directory);
+    if (result)
+        return result;
+
+    (void)snprintf(replacement->temporary, sizeof replacement->temporary,
+                   "%s/.sluice-%lx-%" PRIx64 "-%x", replacement->directory, (long)getpid(),
+                   sl_os_now(), (unsigned)(uintptr_t)replacement);
+    return open_replacement(replacement, exists ? old.st_mode & 0777 : 0666);
+}
+
+static int give_name(sl_replacement *replacement)
+{
+    char self[64];
+    (void)snprintf(self, sizeof self, "/proc/self/fd/%d", replacement->file);
+    const int result =
+        result_of(linkat(AT_FDCWD, self, AT_FDCWD, replacement->temporary, AT_SYMLINK_FOLLOW));
+    replacement->named = !result;
+    return result;
+}
+
+/* Not every file system can, and the file is whole either way. */
+static void sync_directory(const char *path)
+{
+    const int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return;
+    (void)fsync(directory);
+    sl_os_close(directory);
+}
+
+int sl_os_replace_commit(sl_replacement *replacement)
+{
+    int result = result_of(fsync(replacement->file));
+    if (!result && !replacement->named)
+        result = give_name(replacement);
+    if (!result)
+        result = result_of(rename(replacement->temporary, replacement->path));
+    if (result)
+        return result;
+    replacement->named = false;
+    sync_directory(replacement->directory);
+    return 0;
+}
+
+void sl_os_replace_end(sl_replacement *replacement)
+{
+    if (replacement->named)
+        (void)unlink(replacement->temporary);
+    sl_os_close(replacement->file);
+}
+
+size_t sl_os_page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+void *sl_os_map(size_t size)
+{
+    const size_t spare = size >= SL_OS_HUGE_PAGE ? SL_OS_HUGE_PAGE : 0;
+    char *mapped =
+        mmap(NULL, size + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    if (!spare)
+        return mapped;
+
+    const size_t before = -(uintptr_t)mapped % SL_OS_HUGE_PAGE;
+    if (before)
+        sl_os_unmap(mapped, before);
+    sl_os_unmap(mapped + before + size, spare - before);
+    return mapped + before;
+}
+
+void sl_os_unmap(void *memory, size_t size)
+{
+    (void)munmap(memory, size);
+}
+
+static void advise(void *memory, size_t size, int advice)
+{
+    const size_t page = sl_os_page_size();
+    const size_t before = -(uintptr_t)memory % page;
+    if (size >= before + page)
+        (void)madvise((char *)memory + before, (size - before) / page * page, advice);
+}
+
+void sl_os_prefer_huge_pages(void *memory, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    advise(memory, size, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)size;
+#endif
+}
+
+void sl_os_discard_pages(void *memory, size_t size)
+{
+    advise(memory, size, MADV_DONTNEED);
+}
+
+uint64_t sl_os_now(void)
+{
+    struct timespec now;
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
