@@ -1,0 +1,77 @@
+package sluice.spark
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection
+import org.apache.spark.sql.columnar.CachedBatch
+import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
+
+/** Reads the batches of one partition: only the selected columns, and only the rows that pass.
+  *
+  * As with Spark's own readers, a row or a ColumnarBatch lasts until the next one is asked for.
+  *
+  * @param selected indices of the table's columns, which may repeat
+  */
+private[spark] final class Scan(form: Form.Structs, selected: Seq[Int]) {
+  private val decoded = selected.distinct.toVector
+  private val table = new Column(Form.Structs.of(decoded.map(form.children)))
+  private val columns = selected.map(decoded.zip(table.children).toMap).toArray
+  private val output = new ColumnarBatch(columns.toArray[ColumnVector])
+
+  def toColumns(input: Iterator[CachedBatch]): Iterator[ColumnarBatch] =
+    decode(input).map { rows =>
+      output.setNumRows(rows)
+      output
+    }
+
+  /** The operators above a scan take its rows to be UnsafeRows. */
+  def toRows(input: Iterator[CachedBatch]): Iterator[InternalRow] = new Iterator[InternalRow] {
+    private val project = UnsafeProjection.create(columns.map(_.dataType))
+    private val counts = decode(input)
+    private var row, rows = 0
+
+    def hasNext: Boolean = row < rows || refill()
+
+    def next(): InternalRow = {
+      if (!hasNext) throw new NoSuchElementException("the scan has ended")
+      row += 1
+      project(output.getRow(row - 1))
+    }
+
+    private def refill(): Boolean = counts.hasNext && {
+      row = 0
+      rows = counts.next()
+      output.setNumRows(rows)
+      true
+    }
+  }
+
+  /** Each step refills the table and gives its rows, of which there is at least one. All the
+    * batches of a partition carry the same condition, or none.
+    */
+  private def decode(input: Iterator[CachedBatch]): Iterator[Int] = {
+    val batches = input.buffered
+    val condition = batches.headOption.collect { case FilteredBatch(_, term) => term }
+    val handle = new Handle(form)
+    handle.prepare(condition, decoded)
+    val counts = batches.map(unwrap).flatMap { batch =>
+      if (decoded.nonEmpty) handle.scan(batch, table).map(_.rows)
+      else Iterator.single(if (condition.isEmpty) batch.numRows else handle.count(batch))
+    }
+    handle.closeAfter(counts.filter(_ > 0))
+  }
+
+  private def unwrap(cached: CachedBatch): Batch = cached match {
+    case FilteredBatch(batch, _) => batch
+    case _ => cached.asInstanceOf[Batch]
+  }
+}
+
+private[spark] object Scan {
+
+  /** Skips batches by their statistics, and gives the condition to those that remain. */
+  def prune(form: Form.Structs, condition: Term, input: Iterator[Batch]): Iterator[CachedBatch] = {
+    val handle = new Handle(form)
+    handle.prepare(Some(condition), Nil)
+    handle.closeAfter(input.filter(handle.mayMatch).map(FilteredBatch(_, condition)))
+  }
+}
