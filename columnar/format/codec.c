@@ -53,7 +53,7 @@ sluice_status sl_codec_restore(const sl_call *call, sl_codec *codec, const sl_en
     const bool compressed = sl_entry_is_compressed(entry);
     if (compressed)
         SL_TRY(sl_codec_expand(call, codec, entry, stored, plain));
-    if (sl_checksum(compressed ? plain : stored, entry->size) != entry->checksum)
+    if (!sl_checksum_matches(compressed ? plain : stored, entry->size, entry->checksum))
         return SL_FAIL(call, SLUICE_CORRUPT, "a chunk does not match its checksum");
     return SLUICE_OK;
 }

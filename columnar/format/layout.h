@@ -67,6 +67,7 @@ static inline bool sl_entry_is_compressed(const sl_entry *entry)
 
 /* XXH3, 64 bits, without a seed. */
 uint64_t sl_checksum(const void *bytes, size_t size);
+bool sl_checksum_matches(const void *bytes, size_t size, uint64_t checksum);
 
 /* For a chunk that has been neither compressed nor placed. */
 static inline sl_entry sl_entry_of_plain(const void *plain, size_t size, size_t raw_size)

@@ -34,7 +34,7 @@ static sluice_status read_bytes(const sl_call *call, const sl_reader *reader, ui
 static sluice_status verify(const sl_call *call, const char *part, const void *bytes, size_t size,
                             uint64_t checksum)
 {
-    if (sl_checksum(bytes, size) != checksum)
+    if (!sl_checksum_matches(bytes, size, checksum))
         return SL_FAIL(call, SLUICE_CORRUPT, "%s does not match its checksum", part);
     return SLUICE_OK;
 }

@@ -39,7 +39,7 @@ class Term:
 
     @property
     def is_wide(self):
-        """A decimal256 has no arithmetic, and meets no column of another type."""
+        """A decimal256 has no arithmetic."""
         return self.type is not None and pa.types.is_decimal256(self.type)
 
     @property
@@ -315,8 +315,6 @@ class Generator:
         return self.compare(left.expr, left.sql, lit(value), f"({value})")
 
     def compare_numbers(self, left, right):
-        if left.is_wide != right.is_wide:
-            return None
         if "float" in (left.family, right.family):
             kind = self.common_float(left, right)
             if not kind or (
