@@ -36,7 +36,8 @@ SL_INLINE void range_of(sl_element type, const void *values, size_t n, sl_range 
         for (size_t i = 0; i < rows; i++) {
             const sl_scalar value = sl_get_scalar(type, values, start + i);
             verdicts[i] =
-                !(sl_scalar_less(type, value, range.low) | sl_scalar_less(type, range.high, value));
+                sl_scalar_less(type, value, range.low) + sl_scalar_less(type, range.high, value) ==
+                0;
         }
         write_bits(verdicts, rows, invert, out + start / 8);
     }

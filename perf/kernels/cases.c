@@ -1,0 +1,234 @@
+/* Every kernel, with typical arguments. */
+#include "perf/kernels/harness.h"
+
+#include "kernels/element.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { N = SL_VECTOR };
+
+static void pack(const perf_call *c)
+{
+    c->kernels->packed->pack(c->in, c->variant, c->out);
+}
+
+static void unpack(const perf_call *c)
+{
+    c->kernels->packed->unpack(c->in, c->variant, c->out);
+}
+
+static void filter(const perf_call *c)
+{
+    const uint64_t top = sl_low_bits(c->variant);
+    memcpy(c->out, c->mask, SL_WORD);
+    c->kernels->packed->filter(c->in, c->variant, (sl_range){{.u = top / 4}, {.u = top / 2}}, false,
+                               c->out);
+}
+
+static void packed_sum(const perf_call *c)
+{
+    c->kernels->packed->sum(c->in, c->variant, c->mask);
+}
+
+static void packed_min_max(const perf_call *c)
+{
+    c->kernels->packed->min_max(c->in, c->variant, c->mask);
+}
+
+static void range(const perf_call *c)
+{
+    const sl_range reals = {{.f = 1}, {.f = 4}}, integers = {{.u = 1}, {.u = 100}};
+    c->kernels->compare->range(c->variant, c->in, N, sl_is_float(c->variant) ? reals : integers,
+                               false, c->out);
+}
+
+static void columns(const perf_call *c)
+{
+    c->kernels->compare->columns(c->variant, c->in, SL_LESS, c->other, N, false, c->out);
+}
+
+static void member(const perf_call *c)
+{
+    c->kernels->compare->member(c->variant, c->in, N, c->other, 4, false, c->out);
+}
+
+static void lookup(const perf_call *c)
+{
+    c->kernels->compare->lookup(c->variant, c->in, N, c->mask, false, c->out);
+}
+
+static void logic(const perf_call *c)
+{
+    c->kernels->bitmap->logic(c->in, SL_AND, c->mask, N, c->out);
+}
+
+static void count(const perf_call *c)
+{
+    c->kernels->bitmap->count(c->in, N);
+}
+
+static void indices(const perf_call *c)
+{
+    c->kernels->bitmap->indices(c->in, N, 0, c->out);
+}
+
+static void compress(const perf_call *c)
+{
+    c->kernels->select->compress(c->variant, c->in, N, c->mask, c->out);
+}
+
+static void take(const perf_call *c)
+{
+    c->kernels->select->take(c->variant, c->other, (const uint32_t *)c->in, N, c->out);
+}
+
+static void sum(const perf_call *c)
+{
+    if (sl_is_float(c->variant))
+        c->kernels->reduce->sum_floats(c->variant, c->in, N, c->mask);
+    else
+        c->kernels->reduce->sum(c->variant, c->in, N, c->mask);
+}
+
+static void min_max(const perf_call *c)
+{
+    c->kernels->reduce->min_max(c->variant, c->in, N, c->mask);
+}
+
+static void group_count(const perf_call *c)
+{
+    c->kernels->group->count(c->ids, 4, c->out);
+}
+
+static void group_sum(const perf_call *c)
+{
+    if (c->variant == SL_F64)
+        c->kernels->group->sum_floats((const double *)c->in, c->ids, 4, c->out);
+    else
+        c->kernels->group->sum(sl_element_lane(c->variant), c->in, c->ids, 4, c->out);
+}
+
+static void add(const perf_call *c)
+{
+    c->kernels->lanes->arithmetic(c->variant, c->in, SL_ADD, c->other, N, c->out);
+}
+
+static void multiply(const perf_call *c)
+{
+    c->kernels->lanes->arithmetic(c->variant, c->in, SL_MULTIPLY, c->other, N, c->out);
+}
+
+static void multiply_wide(const perf_call *c)
+{
+    c->kernels->lanes->multiply_wide((const int32_t *)c->in, (const int32_t *)c->other, N, c->out);
+}
+
+static void decode(const perf_call *c)
+{
+    c->kernels->lanes->decode(c->variant, c->in, N, 1000, 1, SL_LANE64, c->out);
+}
+
+static void narrow(const perf_call *c)
+{
+    c->kernels->lanes->narrow((const uint64_t *)c->in, N, 1000, c->variant, c->out);
+}
+
+static void extend(const perf_call *c)
+{
+    c->kernels->lanes->extend(c->variant, c->in, N, c->variant + 1, c->out);
+}
+
+static void scale(const perf_call *c)
+{
+    c->kernels->lanes->scale(c->variant, c->in, N, 10, 0.001, SL_F64, c->out);
+}
+
+static void find(const perf_call *c)
+{
+    c->kernels->text->find(c->in, N, (const uint8_t *)"blanked", 7);
+}
+
+static void offsets(const perf_call *c)
+{
+    c->kernels->text->offsets((const uint32_t *)c->in, N, 0, c->out);
+}
+
+typedef enum kind { WIDTHS, TYPES } kind;
+
+/* A kernel, for each variant from `first` to `last` by `step`. SL_I8 to SL_I64 serve as lanes. */
+typedef struct row {
+    const char *kernel;
+    void (*run)(const perf_call *);
+    kind kind;
+    unsigned first, last, step;
+    unsigned bits; /* if not those of the variant */
+    perf_fill fill;
+} row;
+
+static const row rows[] = {
+    {"packed/filter", filter, WIDTHS, 1, 32, 1, 0, PERF_RANDOM},
+    {"packed/filter", filter, WIDTHS, 40, 64, 24, 0, PERF_RANDOM},
+    {"packed/sum", packed_sum, WIDTHS, 1, 32, 1, 0, PERF_RANDOM},
+    {"packed/sum", packed_sum, WIDTHS, 40, 64, 24, 0, PERF_RANDOM},
+    {"packed/min_max", packed_min_max, WIDTHS, 5, 35, 10, 0, PERF_RANDOM},
+    {"packed/unpack", unpack, WIDTHS, 5, 35, 10, 0, PERF_RANDOM},
+    {"packed/pack", pack, WIDTHS, 7, 7, 1, 8, PERF_LETTERS},
+    {"packed/pack", pack, WIDTHS, 15, 15, 1, 16, PERF_LETTERS},
+    {"packed/pack", pack, WIDTHS, 25, 25, 1, 32, PERF_INDICES},
+    {"packed/pack", pack, WIDTHS, 45, 45, 1, 64, PERF_INDICES},
+    {"compare/range", range, TYPES, SL_I8, SL_F64, 1, 0, PERF_RANDOM},
+    {"compare/columns", columns, TYPES, SL_I8, SL_F64, 1, 0, PERF_RANDOM},
+    {"compare/member", member, TYPES, SL_U8, SL_F64, 1, 0, PERF_RANDOM},
+    {"compare/lookup", lookup, TYPES, SL_I8, SL_I32, 2, 0, PERF_INDICES},
+    {"bitmap/logic", logic, WIDTHS, 1, 1, 1, 0, PERF_RANDOM},
+    {"bitmap/count", count, WIDTHS, 1, 1, 1, 0, PERF_RANDOM},
+    {"bitmap/indices", indices, WIDTHS, 1, 1, 1, 0, PERF_RANDOM},
+    {"select/compress", compress, TYPES, SL_I8, SL_I64, 1, 0, PERF_RANDOM},
+    {"select/take", take, TYPES, SL_I8, SL_I64, 1, 32, PERF_INDICES},
+    {"reduce/sum", sum, TYPES, SL_I8, SL_F64, 1, 0, PERF_RANDOM},
+    {"reduce/min_max", min_max, TYPES, SL_I8, SL_F64, 1, 0, PERF_RANDOM},
+    {"group/count", group_count, TYPES, SL_U8, SL_U8, 1, 0, PERF_RANDOM},
+    {"group/sum", group_sum, TYPES, SL_I16, SL_I64, 1, 0, PERF_RANDOM},
+    {"group/sum", group_sum, TYPES, SL_F64, SL_F64, 1, 0, PERF_RANDOM},
+    {"lanes/add", add, TYPES, SL_U8, SL_F64, 1, 0, PERF_RANDOM},
+    {"lanes/multiply", multiply, TYPES, SL_U8, SL_F64, 1, 0, PERF_RANDOM},
+    {"lanes/multiply_wide", multiply_wide, TYPES, SL_I32, SL_I32, 1, 0, PERF_RANDOM},
+    {"lanes/decode", decode, TYPES, SL_I8, SL_I64, 1, 0, PERF_RANDOM},
+    {"lanes/narrow", narrow, TYPES, SL_I8, SL_I32, 1, 64, PERF_RANDOM},
+    {"lanes/extend", extend, TYPES, SL_I8, SL_I64, 1, 0, PERF_RANDOM},
+    {"lanes/scale", scale, TYPES, SL_I32, SL_I64, 1, 0, PERF_INDICES},
+    {"text/find", find, TYPES, SL_U8, SL_U8, 1, 0, PERF_LETTERS},
+    {"text/offsets", offsets, TYPES, SL_U32, SL_U32, 1, 0, PERF_INDICES},
+};
+
+static perf_case case_of(const row *r, unsigned variant)
+{
+    static const char *const types[] = {"i8",  "i16", "i32", "i64", "u8",
+                                        "u16", "u32", "u64", "f32", "f64"};
+    perf_case c = {r->kernel, "", r->run, variant, variant, r->fill};
+    if (r->kind == WIDTHS) {
+        (void)snprintf(c.name, sizeof c.name, "%s/%u", r->kernel, variant);
+    } else {
+        (void)snprintf(c.name, sizeof c.name, "%s/%s", r->kernel, types[variant]);
+        c.bits = 8u << sl_element_lane(variant);
+        c.fill = sl_is_float(variant) ? PERF_FLOATS : r->fill;
+    }
+    c.bits = r->bits ? r->bits : c.bits;
+    return c;
+}
+
+const perf_case *perf_cases(void)
+{
+    static perf_case cases[PERF_MAX_CASES + 1];
+    size_t n = 0;
+    if (cases[0].run)
+        return cases;
+    for (const row *r = rows; r < rows + sizeof rows / sizeof *rows; r++)
+        for (unsigned variant = r->first; variant <= r->last; variant += r->step) {
+            if (n == PERF_MAX_CASES)
+                abort();
+            cases[n++] = case_of(r, variant);
+        }
+    return cases;
+}
