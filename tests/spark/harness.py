@@ -113,7 +113,7 @@ class Rows:
     """A result in Spark's binary row format. Equal means bit for bit, and in the same order."""
 
     def __init__(self, frame, plan=None):
-        self.arrays = frame.sparkSession._jvm.java.util.Arrays
+        self.equal = frame.sparkSession._jvm.java.util.Objects.deepEquals
         # A DataFrame keeps its first plan, which may be from before or after the cache.
         plan = plan or frame.select("*")._jdf.queryExecution().executedPlan()
         self.rows = plan.executeCollect()
@@ -122,10 +122,10 @@ class Rows:
         return len(self.rows)
 
     def __eq__(self, other):
-        return self.arrays.equals(self.rows, other.rows)
+        return self.equal(self.rows, other.rows)
 
     def __repr__(self):
-        return f"<{len(self)} rows, hash {self.arrays.hashCode(self.rows)}>"
+        return f"<{len(self)} rows>"
 
 
 def columnar_rows(frame):

@@ -47,7 +47,7 @@ def test_replicas_answer_after_an_executor_is_killed(cluster, tmp_path):
     wait_for(lambda: cluster._jsc.sc().getExecutorMemoryStatus().size() == 3)  # with the driver
     rows = cluster.range(0, 400_000, 1, 4).selectExpr("id", "string(id % 999) s", "array(id) a")
     rows.write.parquet(str(source))
-    frame = cluster.read.parquet(str(source))
+    frame = cluster.read.schema(rows.schema).parquet(str(source))
     queries = [frame, frame.where("s LIKE '7%' AND id > 1000")]
     expected = [fingerprint(query) for query in queries]
 

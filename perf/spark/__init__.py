@@ -1,0 +1,1 @@
+"""Sluice against Spark's own cache serializers: `./dev bench spark --help`."""
