@@ -1,7 +1,15 @@
+add_executable(trace trace.c cases.c inputs.c $<TARGET_OBJECTS:sluice_kernels>)
+target_include_directories(trace PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(trace PRIVATE m)
+if(CMAKE_CROSSCOMPILING)
+    target_link_options(trace PRIVATE -static)
+    return()
+endif()
+
 enable_language(CXX)
 find_package(benchmark REQUIRED)
 
-add_executable(sluice_bench adapter.cc cases.c harness.c summary.c)
+add_executable(sluice_bench adapter.cc cases.c harness.c inputs.c summary.c)
 target_compile_features(sluice_bench PRIVATE cxx_std_17)
 target_link_libraries(sluice_bench PRIVATE sluice_kernels sluice_internal benchmark::benchmark)
 
@@ -15,4 +23,5 @@ if(SLUICE_TARGET_IS_X86)
     target_compile_options(vectorized PRIVATE -O3 ${SLUICE_AVX2_FLAGS})
     target_link_libraries(vectorized PRIVATE sluice_internal)
     target_link_libraries(sluice_bench PRIVATE vectorized)
+    target_sources(trace PRIVATE $<TARGET_OBJECTS:vectorized>)
 endif()

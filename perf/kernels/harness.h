@@ -50,6 +50,12 @@ typedef struct perf_set {
 /* The instruction sets that this CPU runs, slowest first. */
 const perf_set *perf_sets(void);
 
+void perf_generate(perf_fill fill, uint8_t *bytes, size_t size);
+
+/* The call's other buffers are static. */
+perf_call perf_call_of(const perf_case *what, const perf_set *set, const uint8_t *in,
+                       const uint8_t *other);
+
 typedef enum perf_place { PERF_CACHE, PERF_DRAM } perf_place;
 
 typedef struct perf_sample {

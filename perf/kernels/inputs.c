@@ -1,0 +1,55 @@
+/* What a case is given: an instruction set and its buffers. */
+#define _DEFAULT_SOURCE /* NOLINT: for random */
+
+#include "perf/kernels/harness.h"
+
+#include "kernels/element.h"
+
+#include <stdlib.h>
+
+const perf_set *perf_sets(void)
+{
+    static perf_set sets[PERF_MAX_SETS + 1];
+    if (sets[0].name)
+        return sets;
+    perf_set *next = sets;
+    *next++ = (perf_set){"scalar", sl_kernels_for(SLUICE_ISA_SCALAR)};
+#ifdef __x86_64__
+    SL_DECLARE_FAMILIES(auto);
+    static const sl_kernels vectorized = SL_FAMILIES(SLUICE_ISA_AVX2, auto);
+    if (sl_kernels_for(SLUICE_ISA_AVX2))
+        *next++ = (perf_set){"auto", &vectorized};
+#endif
+    const sl_kernels *best = sl_kernels_for(SLUICE_ISA_BEST);
+    if (best->isa != SLUICE_ISA_SCALAR)
+        *next = (perf_set){sluice_isa_name(best->isa), best};
+    return sets;
+}
+
+static uint32_t next_word(perf_fill fill)
+{
+    const uint32_t word = (uint32_t)random() << 16 ^ (uint32_t)random();
+    switch (fill) {
+    case PERF_FLOATS: return 0x40000000 | (word & 0x80ffffff);
+    case PERF_INDICES: return word % SL_VECTOR;
+    case PERF_LETTERS: return 0x61616161 + (word & 0x0f0f0f0f);
+    default: return word;
+    }
+}
+
+void perf_generate(perf_fill fill, uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size / 4; i++)
+        sl_put_integer(SL_LANE32, bytes, i, next_word(fill));
+}
+
+perf_call perf_call_of(const perf_case *what, const perf_set *set, const uint8_t *in,
+                       const uint8_t *other)
+{
+    static _Alignas(64) uint8_t out[SL_VECTOR * 16], mask[SL_WORD], ids[SL_VECTOR];
+    perf_generate(PERF_RANDOM, mask, sizeof mask);
+    perf_generate(PERF_RANDOM, ids, sizeof ids);
+    for (size_t i = 0; i < SL_VECTOR; i++)
+        ids[i] %= 4;
+    return (perf_call){set->kernels, what->variant, in, other, mask, ids, out};
+}
