@@ -82,6 +82,7 @@ sluice_status sl_column_extend_offsets(const sl_call *call, sl_column *column, s
 {
     SL_TRY(sl_buffer_pad(call, &column->offsets, sizeof **offsets));
     SL_TRY(sl_buffer_reserve(call, &column->offsets, n * sizeof **offsets));
+    SL_ASSUME(column->offsets.data);
     *offsets = (uint32_t *)sl_buffer_end(&column->offsets) - 1;
     column->offsets.size += n * sizeof **offsets;
     return SLUICE_OK;

@@ -35,6 +35,9 @@ static inline sl_call sl_call_on(sluice_context *context, sluice_error *error)
             return sl_tried;                         \
     } while (0)
 
+/* States an invariant, for the reader and the static analyzer. UBSan checks it. */
+#define SL_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+
 /* `return SL_FAIL(call, SLUICE_INVALID, "format", ...)` writes the message and gives the status. */
 #define SL_FAIL(call, status, ...) (sl_error_set((call)->error, __VA_ARGS__), (status))
 

@@ -28,8 +28,8 @@ typedef struct sl_selection {
 } sl_selection;
 
 /* Visits the vectors of a set in order. The set is read once, before the first. */
-#define SL_EACH_VECTOR(vector, set)            \
-    for (uint64_t sl_left = (set), vector = 0; \
+#define SL_EACH_VECTOR(vector, set)              \
+    for (uint64_t sl_left = (set), (vector) = 0; \
          sl_left && ((vector) = (uint64_t)__builtin_ctzll(sl_left), true); sl_left &= sl_left - 1)
 
 static inline uint8_t *sl_selection_bits(const sl_selection *selection, size_t vector)
@@ -78,8 +78,8 @@ static inline uint32_t sl_tile_row(const sl_tile *tile, size_t i)
 }
 
 /* Visits the stretches of a sparse tile: its rows from `first` to `end`, which share a vector. */
-#define SL_EACH_STRETCH(first, end, tile)             \
-    for (uint32_t sl_stretch = 0, first = 0, end = 0; \
+#define SL_EACH_STRETCH(first, end, tile)                 \
+    for (uint32_t sl_stretch = 0, (first) = 0, (end) = 0; \
          (first) < (tile)->n && ((end) = (tile)->ends[sl_stretch++], true); (first) = (end))
 
 /* Keeps, of a tile's rows, those whose bit is set in `bitmap`, which has one for each. */

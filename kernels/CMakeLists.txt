@@ -12,13 +12,13 @@ check_symbol_exists(__x86_64__ "" SLUICE_TARGET_IS_X86)
 
 # Only these files get the flags, and dispatch.c checks the CPU for each of them.
 if(SLUICE_TARGET_IS_X86)
-    target_sources(sluice_kernels PRIVATE ${avx2_files})
-    target_compile_definitions(sluice_kernels PRIVATE SL_HAVE_AVX2)
+    target_sources(${SLUICE_PREFIX}sluice_kernels PRIVATE ${avx2_files})
+    target_compile_definitions(${SLUICE_PREFIX}sluice_kernels PRIVATE SL_HAVE_AVX2)
     set_source_files_properties(${avx2_files} PROPERTIES COMPILE_OPTIONS "${SLUICE_AVX2_FLAGS}")
 endif()
 
 # Through SIMDe, NEON also serves targets with neither instruction set, and sanitizers on x86.
 if(NOT SLUICE_TARGET_IS_X86 OR SLUICE_EMULATE_NEON)
-    target_sources(sluice_kernels PRIVATE ${neon_files})
-    target_compile_definitions(sluice_kernels PRIVATE SL_HAVE_NEON)
+    target_sources(${SLUICE_PREFIX}sluice_kernels PRIVATE ${neon_files})
+    target_compile_definitions(${SLUICE_PREFIX}sluice_kernels PRIVATE SL_HAVE_NEON)
 endif()

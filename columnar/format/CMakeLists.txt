@@ -1,2 +1,2 @@
-target_sources(sluice_columnar PRIVATE
+target_sources(${SLUICE_PREFIX}sluice_columnar PRIVATE
     batch.c checksum.c codec.c reader.c saved_schema.c writer.c)

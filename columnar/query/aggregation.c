@@ -70,8 +70,7 @@ sluice_status sl_aggregation_merge(const sl_call *call, sl_aggregation *aggregat
     const sluice_query *query = aggregation->query;
     for (uint32_t first = 1; first < other->states.groups; first += SL_VECTOR) {
         const uint32_t n = sl_vector_rows(other->states.groups - first, 0);
-        uint32_t ids[SL_VECTOR];
-        ids[0] = SL_ONLY_GROUP;
+        uint32_t ids[SL_VECTOR] = {SL_ONLY_GROUP};
         if (query->keys.count)
             SL_TRY(sl_groups_adopt(call, &aggregation->groups, &other->groups, first, n, ids));
         SL_TRY(sl_aggregation_grow(call, aggregation));

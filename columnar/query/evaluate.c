@@ -180,8 +180,11 @@ fill_slot(sl_evaluator *evaluator, const sl_term *term, const sl_tile *tile, sl_
     slot->values.validity = NULL;
     switch (term->kind) {
     case SL_TERM_COLUMN: return read_column(evaluator, slot, tile);
-    case SL_TERM_ARITHMETIC: return compute(evaluator, term, slot, tile, operands);
+    case SL_TERM_ARITHMETIC:
+        SL_ASSUME(term->left && term->right);
+        return compute(evaluator, term, slot, tile, operands);
     case SL_TERM_TO_FLOAT:
+        SL_ASSUME(term->left);
         to_float(decoder->call.kernels, term->left->type, operands, tile->n, slot);
         break;
     case SL_TERM_CONSTANT: fill_constant(term, slot, most); break;

@@ -134,7 +134,7 @@ static void keep_first(sl_selection *selection, uint64_t rows)
     for (; rows; rows--)
         end = sl_bits_find(selection->bits, end, selection->rows, true) + 1;
     sl_bits_fill(selection->bits, end, selection->rows - end, false);
-    selection->live &= UINT64_MAX >> (64 - sl_vectors(end));
+    selection->live &= sl_low_bits(sl_vectors(end));
 }
 
 static sluice_status project(const sl_call *call, sluice_executor *executor, uint64_t count)
