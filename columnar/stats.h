@@ -19,6 +19,6 @@ typedef struct sl_stats {
 } sl_stats;
 
 /* Writes the names of a set of encodings, such as "dictionary+run-length". 96 bytes hold any. */
-void sl_encodings_name(uint32_t encodings, char *out, size_t size);
+void sl_encodings_name(uint32_t flags, char *out, size_t size);
 
 #endif

@@ -165,7 +165,7 @@ sluice_status sl_type_parse(const sl_call *call, const char *format, sl_type *ty
 sluice_status sl_type_parse_ids(const sl_call *call, const char *format, uint32_t count,
                                 int8_t child_of_id[128])
 {
-    int32_t ids[128];
+    int32_t ids[128] = {0};
     memset(child_of_id, -1, 128);
     bool valid = read_numbers(strchr(format, ':') + 1, ids, 128) == (int)count;
     for (uint32_t i = 0; valid && i < count; i++) {

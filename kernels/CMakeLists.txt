@@ -21,4 +21,7 @@ endif()
 if(NOT SLUICE_TARGET_IS_X86 OR SLUICE_EMULATE_NEON)
     target_sources(${SLUICE_PREFIX}sluice_kernels PRIVATE ${neon_files})
     target_compile_definitions(${SLUICE_PREFIX}sluice_kernels PRIVATE SL_HAVE_NEON)
+    # gcc otherwise hoists every load of an unrolled loop before it allocates registers, and spills.
+    set_source_files_properties(${neon_files} PROPERTIES
+        COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()

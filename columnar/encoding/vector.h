@@ -3,6 +3,7 @@
 #define SL_VECTOR_H
 
 #include "columnar/encoding/codes.h"
+#include "kernels/element.h"
 
 /* The numbers are part of the saved format. */
 typedef enum sl_shape_id { SL_SHAPE_PACKED, SL_SHAPE_RUNS, SL_SHAPES } sl_shape_id;
@@ -80,13 +81,6 @@ static inline uint32_t sl_shape_flag(unsigned id)
 {
     return UINT32_C(1) << (16 + id);
 }
-
-/* Calls `function(lane, ...)` with a lane of up to 64 bits as a constant. */
-#define SL_FOR_LANE(lane, function, ...)                      \
-    ((lane) == SL_LANE8    ? function(SL_LANE8, __VA_ARGS__)  \
-     : (lane) == SL_LANE16 ? function(SL_LANE16, __VA_ARGS__) \
-     : (lane) == SL_LANE32 ? function(SL_LANE32, __VA_ARGS__) \
-                           : function(SL_LANE64, __VA_ARGS__))
 
 static inline void sl_prefetch_bytes(const uint8_t *bytes, size_t size)
 {

@@ -56,7 +56,7 @@ SL_INLINE void pick_in(sl_lane lane, const sl_vector *vector, const uint32_t *ro
 
 static void pick(const sl_vector *vector, const uint32_t *rows, size_t n, uint64_t *out)
 {
-    SL_FOR_LANE(vector->lane, pick_in, vector, rows, n, out);
+    SL_WITH_LANE(pick_in, vector->lane, vector, rows, n, out);
 }
 
 SL_INLINE void prefetch_in(sl_lane lane, const sl_vector *vector, const uint32_t *rows, size_t n)
@@ -78,7 +78,7 @@ static void prefetch(const sl_vector *vector, const uint32_t *rows, size_t n)
     if (n >= vector->head->width)
         sl_prefetch_bytes(vector->bytes, size(vector));
     else
-        SL_FOR_LANE(vector->lane, prefetch_in, vector, rows, n);
+        SL_WITH_LANE(prefetch_in, vector->lane, vector, rows, n);
 }
 
 static bool filter(const sl_vector *vector, sl_range range, bool invert, uint8_t *bitmap)

@@ -111,7 +111,7 @@ static void unpack(const sl_vector *vector, sl_offsets *out)
 {
     uint32_t starts[SL_VECTOR + 1];
     read_starts(vector, starts);
-    SL_FOR_LANE(vector->lane, expand, vector, starts, (uint8_t *)out);
+    SL_WITH_LANE(expand, vector->lane, vector, starts, (uint8_t *)out);
 }
 
 /* A row's run is the number of starts up to it. */
@@ -134,7 +134,7 @@ SL_INLINE void pick_in(sl_lane lane, const sl_vector *vector, const uint32_t *ro
 
 static void pick(const sl_vector *vector, const uint32_t *rows, size_t n, uint64_t *out)
 {
-    SL_FOR_LANE(vector->lane, pick_in, vector, rows, n, out);
+    SL_WITH_LANE(pick_in, vector->lane, vector, rows, n, out);
 }
 
 static void prefetch(const sl_vector *vector, const uint32_t *rows, size_t n)

@@ -20,7 +20,6 @@ sluice_status sl_accumulator_init(const sl_call *call, sl_accumulator *accumulat
 
 void sl_accumulator_free(sluice_context *context, sl_accumulator *accumulator)
 {
-
     sl_buffer_free(context, &accumulator->missing);
     sl_buffer_free(context, &accumulator->carries);
     sl_pool_free(context, &accumulator->pool);

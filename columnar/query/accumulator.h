@@ -117,7 +117,6 @@ sluice_status sl_accumulator_absorb(const sl_call *call, sl_accumulator *accumul
 /* Up to SL_VECTOR groups that are being output. */
 typedef struct sl_group_range {
     uint32_t first, n;
-
 } sl_group_range;
 
 /* Appends the groups' results to a column, or their partial aggregates to one or two. */

@@ -47,6 +47,7 @@ sluice_status sl_evaluator_open(sl_evaluator *evaluator, const sl_term *column, 
 static sl_lane plan_operation(const sl_evaluator *evaluator, const sl_term *term,
                               sl_term_state *slot)
 {
+    SL_ASSUME(term->left && term->right);
     const sl_term_state *left = &evaluator->slots[term->left->slot];
     const sl_term_state *right = &evaluator->slots[term->right->slot];
     const sl_bounds limit = term->arithmetic.reach;

@@ -99,7 +99,7 @@ const sl_type *sl_term_type(sluice_query *query, const char *format, ...)
 
 const sl_term *sl_term_constant(sluice_query *query, const sl_type *type, const void *value)
 {
-    sl_term *term = sl_term_new(query, SL_TERM_CONSTANT, type, NULL, NULL);
+    sl_term *term = type ? sl_term_new(query, SL_TERM_CONSTANT, type, NULL, NULL) : NULL;
     if (!term)
         return NULL;
     term->constant.is_null = !value;

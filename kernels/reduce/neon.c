@@ -10,19 +10,25 @@ SL_INLINE reg load_counted(sl_lane lane, const void *values, size_t row, size_t 
     return masked ? both(x, counted(lane, mask + row / 8, r)) : x;
 }
 
+/* Integer sums take rows in runs that fill four registers of any lane, to hide their latency. */
+enum { RUN = 4 * UNIT };
+
 /* The sum of up to a vector of rows, which lanes of twice the size can hold. */
 SL_INLINE sl_i128 sum_narrow(sl_element type, const void *values, size_t row, size_t end,
                              bool masked, const uint8_t *mask)
 {
     const sl_lane lane = sl_element_lane(type);
     reg sums[4] = {0};
-    for (; row < end; row += UNIT) {
+    for (; row < end; row += RUN >> lane) {
         SL_UNROLL
-        for (size_t r = 0; r < 1u << lane; r++)
-            sums[r] = add_pairs(type, sums[r], load_counted(lane, values, row, r, masked, mask));
+        for (size_t r = 0; r < 4; r++) {
+            const size_t unit = row + (r >> lane) * UNIT;
+            sums[r] = add_pairs(type, sums[r],
+                                load_counted(lane, values, unit, r % (1u << lane), masked, mask));
+        }
     }
     SL_UNROLL
-    for (size_t r = 1; r < 1u << lane; r++)
+    for (size_t r = 1; r < 4; r++)
         sums[0] = add((sl_lane)(lane + 1), sums[0], sums[r]);
     return (int64_t)add_across((sl_element)(type + 1), sums[0]);
 }
@@ -67,7 +73,7 @@ SL_INLINE sl_i128 sum_of(sl_element type, const void *values, size_t n, bool mas
 
 static sl_i128 sum(sl_element type, const void *values, size_t n, const uint8_t *mask)
 {
-    const size_t done = n - n % UNIT;
+    const size_t done = n - n % RUN;
     const sl_i128 total = mask ? SL_WITH_INTEGER(sum_of, type, values, done, true, mask)
                                : SL_WITH_INTEGER(sum_of, type, values, done, false, NULL);
     if (done == n)

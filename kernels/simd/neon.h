@@ -204,11 +204,13 @@ SL_INLINE reg widen_floats(reg x, bool upper)
                                               : simde_vget_low_f32(AS(f32, x))));
 }
 
-/* The lesser float, or the other if one is a quiet NaN. SIMDe's stand-in lets that NaN through. */
+/* The lesser float, or the other if one is a quiet NaN. SIMDe's stand-in lets that NaN through,
+ * and gcc gets it even on ARM for 32-bit floats. */
 SL_INLINE reg least_number(sl_element type, reg a, reg b)
 {
 #ifdef SIMDE_ARM_NEON_A64V8_NATIVE
-    return ON_FLOATS(type, minnm, a, b);
+    return type == SL_F32 ? FROM(f32, vminnmq_f32(AS(f32, a), AS(f32, b)))
+                          : BINARY(f64, minnm, f64, a, b);
 #else
     return choose(without(COMPARE_FLOATS(type, b, ceq, b), COMPARE_FLOATS(type, b, cge, a)), b, a);
 #endif
