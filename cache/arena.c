@@ -123,9 +123,11 @@ bool sl_arena_grow(sl_arena *arena, sl_slot *slot, size_t size)
 {
     const size_t region_size = next_region_size(arena, size);
     sl_budget_charge(&arena->budget, region_size);
+    arena->growing++;
     sl_unlock(arena->monitor);
     sl_region *region = allocate_region(arena->allocator, region_size);
     sl_lock(arena->monitor);
+    arena->growing--;
     if (!region) {
         arena->budget.used -= region_size;
         return false;

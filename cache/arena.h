@@ -25,6 +25,7 @@ typedef struct sl_arena {
     sl_budget budget;                  /* regions, and whatever else the cache charges to it */
     uint64_t region_bytes, free_bytes; /* in all regions, and in their gaps */
     uint64_t returned_bytes;           /* of all the regions that have gone back */
+    uint32_t growing;                  /* regions that are charged for, but still being allocated */
     sl_link regions;
     sl_space space;
 } sl_arena;

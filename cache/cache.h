@@ -18,6 +18,10 @@ typedef struct sl_tier {
     sl_arena arena;    /* its budget is also charged for the records of the tier's levels */
     sl_link by_use;    /* chunks that may be evicted, least recently used first */
     uint32_t pressing; /* threads waiting for room that they must have; they go first */
+
+    /* Records that are charged for and that eviction cannot reach, but only for a moment. */
+    size_t arriving; /* not yet published */
+    size_t leaving;  /* given up, and waiting for their last user */
 } sl_tier;
 
 struct sluice_cache {

@@ -8,7 +8,8 @@ typedef struct demand {
     sl_tier *tier;
     uint64_t chunks_before;     /* a chunk may go if it was last used before this */
     uint64_t statistics_before; /* likewise a partition's statistics */
-    bool waits;                 /* for pinned chunks, when there is no other */
+    bool waits;                 /* for memory that is in use for a moment, when there is no other */
+    bool waits_for_builders;    /* which a builder must not, as they may be waiting for it */
     bool disk_failed;
 } demand;
 
@@ -101,8 +102,11 @@ static void evict_victim(demand *need, sl_chunk *chunk)
 
 static bool has_statistics_in(const sl_partition *partition, const sl_tier *tier)
 {
-    const sl_record *first = partition->current ? sl_edition_record(partition->current, 0) : NULL;
-    return first && sl_cache_tier(partition->dataset->cache, first->level) == tier;
+    const sl_edition *edition = partition->current;
+    for (size_t batch = 0; edition && batch < edition->published; batch++)
+        if (sl_record_tier(sl_edition_record(edition, batch)) == tier)
+            return true;
+    return false;
 }
 
 /* Locked. Forgets the least recently used partition that can be recomputed. */
@@ -126,6 +130,14 @@ static bool evict_statistics(const demand *need)
     return oldest != NULL;
 }
 
+static bool wait_for_room(const demand *need)
+{
+    need->tier->pressing++;
+    sl_wait(&need->cache->monitor);
+    need->tier->pressing--;
+    return true;
+}
+
 /* Takes one step toward more room, or returns false if there is none to take. */
 static bool evict_something(demand *need)
 {
@@ -135,13 +147,12 @@ static bool evict_something(demand *need)
         evict_victim(need, victim);
         return true;
     }
-    if (pinned && need->waits) {
-        need->tier->pressing++;
-        sl_wait(&need->cache->monitor);
-        need->tier->pressing--;
+    const sl_tier *tier = need->tier;
+    if (need->waits && (pinned || tier->arena.growing > 0 || tier->leaving > 0))
+        return wait_for_room(need);
+    if (evict_statistics(need))
         return true;
-    }
-    return evict_statistics(need);
+    return need->waits_for_builders && tier->arriving > 0 && wait_for_room(need);
 }
 
 /* Only whole regions leave the budget. Closing gaps frees one at no chunk's expense. */
@@ -190,7 +201,7 @@ bool sl_evict_and_admit(sl_chunk *chunk, const void *bytes, size_t size, uint64_
 {
     sluice_cache *cache = sl_record_dataset(chunk->record)->cache;
     const bool must = previous_use == SL_MUST_FIT;
-    demand need = {cache, sl_chunk_tier(chunk), previous_use, must ? SL_MUST_FIT : 0,
+    demand need = {cache, sl_record_tier(chunk->record), previous_use, must ? SL_MUST_FIT : 0,
                    .waits = must};
     if (!make_slot(&need, &chunk->slot, size))
         return false;
@@ -207,7 +218,8 @@ bool sl_evict_and_admit(sl_chunk *chunk, const void *bytes, size_t size, uint64_
 
 bool sl_evict_down_to(sluice_cache *cache, sl_tier *tier, uint64_t limit)
 {
-    demand need = {cache, tier, SL_MUST_FIT, SL_MUST_FIT, .waits = true};
+    demand need = {cache,       tier,          SL_MUST_FIT,
+                   SL_MUST_FIT, .waits = true, .waits_for_builders = true};
     bool possible = true;
     tier->pressing++;
     while (possible && tier->arena.budget.used > limit)

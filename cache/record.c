@@ -16,9 +16,9 @@ size_t sl_record_size(uint32_t columns, sluice_level level)
     return sizeof(sl_record) + columns * chunk_size + sl_directory_size(columns);
 }
 
-sl_tier *sl_chunk_tier(const sl_chunk *chunk)
+sl_tier *sl_record_tier(const sl_record *record)
 {
-    return sl_cache_tier(cache_of(chunk->record), chunk->record->level);
+    return sl_cache_tier(cache_of(record), record->level);
 }
 
 static sl_copy *copies_from(sl_record *record, uint32_t column)
@@ -57,17 +57,19 @@ sl_record *sl_record_create(const sl_edition *edition, sluice_level level,
 {
     sluice_dataset *dataset = edition->partition->dataset;
     sluice_cache *cache = dataset->cache;
-    sl_budget *budget = &sl_cache_tier(cache, level)->arena.budget;
+    sl_tier *tier = sl_cache_tier(cache, level);
     const size_t size = sl_record_size(directory->columns, level);
     const uint64_t now = cache->clock;
-    sl_budget_charge(budget, size);
+    sl_budget_charge(&tier->arena.budget, size);
+    tier->arriving++;
     dataset->records++;
 
     sl_unlock(&cache->monitor);
     sl_record *record = allocate_record(&cache->context->allocator, level, directory, now);
     sl_lock(&cache->monitor);
     if (!record) {
-        budget->used -= size;
+        tier->arena.budget.used -= size;
+        tier->arriving--;
         dataset->records--;
         return NULL;
     }
@@ -76,6 +78,7 @@ sl_record *sl_record_create(const sl_edition *edition, sluice_level level,
     record->first_row = first_row;
     record->keeps = SL_KEEPS_CHUNKS;
     record->users = 1;
+    record->arriving = true;
     return record;
 }
 
@@ -107,7 +110,8 @@ static void settle(sl_record *record)
     for (uint32_t column = 0; column < columns; column++)
         give_up_chunk(&record->chunks[column]);
     if (record->keeps == SL_KEEPS_NOTHING) {
-        sl_tier *tier = sl_cache_tier(cache, record->level);
+        sl_tier *tier = sl_record_tier(record);
+        tier->leaving--;
         tier->arena.budget.used -= sl_record_size(columns, record->level);
         sl_record_dataset(record)->records--;
         sl_defer(&cache->monitor, &record->chore, free_record);
@@ -117,12 +121,16 @@ static void settle(sl_record *record)
 
 void sl_record_release(sl_record *record)
 {
-    record->users--;
+    if (--record->users == 0 && record->arriving) {
+        record->arriving = false;
+        sl_record_tier(record)->arriving--;
+    }
     settle(record);
 }
 
 void sl_record_keep(sl_record *record, sl_keeping keeps)
 {
+    sl_record_tier(record)->leaving += keeps == SL_KEEPS_NOTHING && record->keeps != keeps;
     record->keeps = SL_MAX(record->keeps, keeps);
     settle(record);
 }
@@ -158,20 +166,20 @@ void sl_chunk_touch(sl_chunk *chunk, uint64_t used)
     chunk->used = used;
     sl_list_remove(&chunk->by_use);
     if (chunk->slot.region && sl_chunk_is_evictable(chunk))
-        sl_list_append(&sl_chunk_tier(chunk)->by_use, &chunk->by_use);
+        sl_list_append(&sl_record_tier(chunk->record)->by_use, &chunk->by_use);
 }
 
 void sl_chunk_unpin(sl_chunk *chunk)
 {
     chunk->slot.pins--;
-    if (sl_chunk_tier(chunk)->pressing > 0)
+    if (sl_record_tier(chunk->record)->pressing > 0)
         sl_wake(&cache_of(chunk->record)->monitor);
 }
 
 void sl_chunk_vacate(sl_chunk *chunk)
 {
     sl_list_remove(&chunk->by_use);
-    sl_arena_remove(&sl_chunk_tier(chunk)->arena, &chunk->slot);
+    sl_arena_remove(&sl_record_tier(chunk->record)->arena, &chunk->slot);
     chunk->in_memory = false;
 }
 

@@ -33,6 +33,7 @@ struct sl_record {
     sl_directory directory; /* a stored size is settled when the chunk is first compressed */
     sl_keeping keeps;
     uint32_t users;
+    bool arriving; /* it has never been without a user */
 
     const sluice_allocator *allocator;
     sl_chore chore;
@@ -74,7 +75,7 @@ static inline sl_entry *sl_chunk_entry(const sl_chunk *chunk)
     return &chunk->record->directory.entries[sl_chunk_column(chunk)];
 }
 
-sl_tier *sl_chunk_tier(const sl_chunk *chunk);
+sl_tier *sl_record_tier(const sl_record *record);
 sl_copy *sl_chunk_copies(const sl_chunk *chunk);
 
 /* Whether it could leave memory without its rows being lost for good. */

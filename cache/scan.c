@@ -71,7 +71,8 @@ static sluice_status collect_outputs(sluice_scan *scan, sl_worker *worker, const
 
         /* A batch of long values has few rows, so weigh the share of it that passed. */
         const uint64_t weight = (uint64_t)output.array.length * SLUICE_BATCH_ROWS / view->rows;
-        if ((scan->backlog += SL_MAX(weight, LEAST_WEIGHT)) >= enough)
+        scan->backlog += SL_MAX(weight, LEAST_WEIGHT);
+        if (scan->backlog >= enough)
             scan->action.paused = true;
     }
 }

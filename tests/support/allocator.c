@@ -16,7 +16,7 @@ enum { SOILED_BYTES = 4096 };
 
 static void count(test_allocator *allocator, size_t size)
 {
-    const size_t bytes = allocator->bytes += size;
+    const size_t bytes = atomic_fetch_add(&allocator->bytes, size) + size;
     size_t peak = allocator->peak;
     while (peak < bytes && !atomic_compare_exchange_weak(&allocator->peak, &peak, bytes))
         continue;
@@ -26,7 +26,7 @@ static void *allocate(void *state, size_t size, size_t alignment)
 {
     test_allocator *allocator = state;
     CHECK(alignment > 0 && (alignment & (alignment - 1)) == 0);
-    if (++allocator->calls == allocator->fail_at)
+    if (test_fault_strikes(&allocator->fault))
         return NULL;
 
     const size_t lead = alignment > sizeof(header) ? alignment : sizeof(header);
@@ -56,10 +56,10 @@ sluice_allocator test_allocator_hooks(test_allocator *allocator)
 
 void test_allocator_fail(test_allocator *allocator, size_t n)
 {
-    allocator->fail_at = n ? allocator->calls + n : 0;
+    test_fault_set(&allocator->fault, n);
 }
 
 bool test_allocator_failed(const test_allocator *allocator)
 {
-    return allocator->fail_at && allocator->calls >= allocator->fail_at;
+    return test_fault_has_struck(&allocator->fault);
 }

@@ -3,14 +3,13 @@
 #ifndef TEST_ALLOCATOR_H
 #define TEST_ALLOCATOR_H
 
-#include <sluice/base.h>
+#include "tests/support/fault.h"
 
-#include <stdatomic.h>
+#include <sluice/base.h>
 
 typedef struct test_allocator {
     atomic_size_t bytes, peak; /* held now, and at most */
-    atomic_size_t calls;       /* to allocate, failed or not */
-    atomic_size_t fail_at;     /* the call that fails, counting from 1; zero for none */
+    test_fault fault;          /* over the calls to allocate */
 } test_allocator;
 
 sluice_allocator test_allocator_hooks(test_allocator *allocator);

@@ -1,0 +1,11 @@
+add_library(test_rig OBJECT answers.c rig.c system.c)
+target_link_libraries(test_rig PUBLIC sluice_test_support sluice::sluice)
+foreach(function make_directory create_private open close read write truncate
+        replace_begin replace_commit replace_end map unmap)
+    target_link_options(test_rig INTERFACE LINKER:--wrap=sl_os_${function})
+endforeach()
+
+add_executable(check_threads threads.c)
+target_link_libraries(check_threads PRIVATE test_rig)
+add_test(NAME threads COMMAND check_threads)
+set_tests_properties(threads PROPERTIES LABELS threads)
