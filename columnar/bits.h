@@ -2,22 +2,11 @@
 #ifndef SL_BITS_H
 #define SL_BITS_H
 
-#include "kernels/kernels.h"
-
-static inline size_t sl_bitmap_size(size_t bits)
-{
-    return (bits + 7) / 8;
-}
+#include "kernels/element.h"
 
 static inline bool sl_bit(const uint8_t *bitmap, size_t i)
 {
     return bitmap[i / 8] >> i % 8 & 1;
-}
-
-/* As sl_bit, where no mask means every row. */
-static inline bool sl_counts(const uint8_t *mask, size_t i)
-{
-    return !mask || sl_bit(mask, i);
 }
 
 static inline void sl_bit_put(uint8_t *bitmap, size_t i, bool value)

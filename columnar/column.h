@@ -70,7 +70,7 @@ static inline const uint8_t *sl_column_mask(const sl_column *column, size_t vect
 
 static inline bool sl_column_is_valid(const sl_column *column, size_t row)
 {
-    return sl_counts(sl_column_validity(sl_column_values(column)), row);
+    return sl_row_counts(sl_column_validity(sl_column_values(column)), row);
 }
 
 static inline const uint32_t *sl_column_offsets(const sl_column *column)

@@ -6,7 +6,7 @@ SL_INLINE sl_bounds scan_keys(sl_form form, const void *values, size_t n, const 
 {
     sl_bounds bounds = SL_NO_KEYS;
     for (size_t i = 0; i < n; i++) {
-        if (!sl_counts(mask, i))
+        if (!sl_row_counts(mask, i))
             continue;
         const sl_i128 key = sl_key_at(form, values, i);
         bounds = sl_bounds_join(bounds, (sl_bounds){key, key});

@@ -70,7 +70,7 @@ static sluice_status spell_flat(const sl_call *call, const sl_column *column, si
 sluice_status sl_row_spell(const sl_call *call, const sl_column *column, size_t row, sl_buffer *out)
 {
     const sl_type *type = column->type;
-    const uint8_t valid = sl_counts(sl_column_validity(column), row);
+    const uint8_t valid = sl_row_counts(sl_column_validity(column), row);
     SL_TRY(sl_buffer_append(call, out, &valid, 1));
     if (!valid)
         return SLUICE_OK;

@@ -8,7 +8,7 @@ static size_t bytes_used(const sl_selection *selection)
 void sl_selection_fill(sl_selection *selection, uint32_t rows, bool selected)
 {
     selection->rows = rows;
-    selection->live = selected && rows ? UINT64_MAX >> (64 - sl_vectors(rows)) : 0;
+    selection->live = selected ? sl_low_bits(sl_vectors(rows)) : 0;
     const size_t set = selected ? rows : 0;
     memset(selection->bits + set / 8, 0, bytes_used(selection) - set / 8);
     sl_bits_fill(selection->bits, 0, set, true);

@@ -195,7 +195,7 @@ static sluice_status weigh_views(const sl_call *call, span rows, sl_weight *weig
     const void *sizes = buffers[count];
     uint64_t size = 0;
     for (int64_t at = rows.at; at < rows.end; at++) {
-        if (!sl_counts(validity, (size_t)at))
+        if (!sl_row_counts(validity, (size_t)at))
             continue;
         const sl_string_view view = sl_input_view(rows.array, at);
         size += (uint32_t)view.size;
@@ -220,7 +220,7 @@ static sluice_status weigh_lists(const sl_call *call, span rows, sl_weight *weig
         const sl_items items = sl_input_items(rows.type, rows.array, at);
         if (items.n < 0 && rows.type->layout == SL_LAYOUT_LIST)
             return MALFORMED(call, "its offsets decrease or are negative");
-        if (!sl_counts(validity, (size_t)at) || items.n == 0)
+        if (!sl_row_counts(validity, (size_t)at) || items.n == 0)
             continue;
         if (items.first < 0 || items.n < 0 || items.n > child->length - items.first)
             return MALFORMED(call, "a list's items are out of range");
@@ -257,7 +257,7 @@ static sluice_status weigh_indices(const sl_call *call, span rows, sl_weight *we
     const uint8_t *validity = sl_input_validity(rows.array);
     const struct ArrowArray *entries = rows.array->dictionary;
     for (int64_t at = rows.at; at < rows.end; at++) {
-        if (!sl_counts(validity, (size_t)at)) {
+        if (!sl_row_counts(validity, (size_t)at)) {
             add(weight, null_weight(rows.type->children), 1);
             continue;
         }

@@ -36,7 +36,7 @@ static sluice_status put_fixed_strings(const sl_call *call, sl_column *column, s
     uint32_t *offsets;
     SL_TRY(sl_column_extend_offsets(call, column, rows.n, &offsets));
     for (size_t i = 0, at = rows.at; i < rows.n; i++, at++) {
-        const size_t size = sl_counts(validity, at) ? width : 0;
+        const size_t size = sl_row_counts(validity, at) ? width : 0;
         SL_TRY(put_string(call, column, size ? data + at * width : NULL, size, &offsets[i + 1]));
         if (size && sl_type_is_decimal256(column->type))
             sl_decimal256_store(column->values.data + offsets[i]);
@@ -69,7 +69,7 @@ static sluice_status put_strings(const sl_call *call, sl_column *column, span ro
         else
             rebase(from, SL_LANE64, at, stop - at, offsets[0] - (uint32_t)start, offsets);
         offsets += stop - at;
-        for (at = stop; at < end && !sl_counts(validity, at); at++, offsets++)
+        for (at = stop; at < end && !sl_row_counts(validity, at); at++, offsets++)
             offsets[1] = offsets[0];
     }
     return SLUICE_OK;
@@ -83,7 +83,7 @@ static sluice_status put_views(const sl_call *call, sl_column *column, span rows
     SL_TRY(sl_column_extend_offsets(call, column, rows.n, &offsets));
     for (size_t i = 0, at = rows.at; i < rows.n; i++, at++) {
         const sl_string_view view = sl_input_view(rows.array, (int64_t)at);
-        const size_t size = sl_counts(validity, at) ? (size_t)view.size : 0;
+        const size_t size = sl_row_counts(validity, at) ? (size_t)view.size : 0;
         SL_TRY(sl_buffer_reserve(call, text, size));
         if (size <= SL_INLINE_STRING)
             memcpy(sl_buffer_end(text), (const uint8_t *)&view + 4, SL_INLINE_STRING);
@@ -103,7 +103,7 @@ static sluice_status put_lists(const sl_call *call, sl_column *column, span rows
     sl_items pending = {0, 0};
     for (size_t at = rows.at; at < rows.at + rows.n; at++) {
         sl_items items = {0, 0};
-        if (sl_counts(validity, at))
+        if (sl_row_counts(validity, at))
             items = sl_input_items(column->type, rows.array, (int64_t)at);
         SL_TRY(sl_column_put_length(call, column, (uint32_t)items.n));
         if (items.n && items.first != pending.first + pending.n) {
@@ -148,7 +148,7 @@ static sluice_status put_entries(const sl_call *call, sl_column *column, span ro
 {
     const uint8_t *validity = sl_input_validity(rows.array);
     for (size_t at = rows.at; at < rows.at + rows.n; at++) {
-        if (!sl_counts(validity, at)) {
+        if (!sl_row_counts(validity, at)) {
             SL_TRY(sl_column_add_nulls(call, column->children, 1));
             continue;
         }

@@ -115,7 +115,7 @@ static uint32_t find_digits(const sl_source *source, head powers, int64_t *digit
         int64_t found;
         if (encode(powers, lane, sl_float_at(values, lane, row), &found))
             last = found;
-        else if (sl_counts(validity, row))
+        else if (sl_row_counts(validity, row))
             rows[exceptions++] = row;
         digits[row] = last;
     }

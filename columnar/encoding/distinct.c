@@ -67,7 +67,7 @@ static sluice_status estimate(finder *f, size_t *count)
             random = random * UINT64_C(6364136223846793005) + 1;
             rows[n] = (uint32_t)((random >> 32) * source->rows >> 32);
             const bool is_new =
-                !sl_bit(drawn, rows[n]) && sl_counts(sl_column_validity(column), rows[n]);
+                !sl_bit(drawn, rows[n]) && sl_row_counts(sl_column_validity(column), rows[n]);
             sl_bit_put(drawn, rows[n], true);
             n += is_new;
         }

@@ -3,7 +3,6 @@
 #define SL_VECTOR_H
 
 #include "columnar/encoding/codes.h"
-#include "kernels/element.h"
 
 /* The numbers are part of the saved format. */
 typedef enum sl_shape_id { SL_SHAPE_PACKED, SL_SHAPE_RUNS, SL_SHAPES } sl_shape_id;

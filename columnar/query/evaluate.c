@@ -129,8 +129,8 @@ static sluice_status compute_checked(const sl_call *call, const sl_term *term, s
         sl_i128 result;
         if (!sl_integer_apply(a, term->arithmetic.op, b, &result) || result < limit.low ||
             result > limit.high) {
-            if (!term->arithmetic.saturates && sl_counts(tile->mask, i) &&
-                sl_counts(slot->values.validity, i))
+            if (!term->arithmetic.saturates && sl_row_counts(tile->mask, i) &&
+                sl_row_counts(slot->values.validity, i))
                 return SL_FAIL(call, SLUICE_OVERFLOW, "overflow in %s", sl_describe(term).text);
             result = a < 0 ? limit.low : limit.high;
         }

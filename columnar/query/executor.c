@@ -6,7 +6,6 @@
 #include "columnar/query/aggregation.h"
 #include "columnar/query/projection.h"
 #include "columnar/stage.h"
-#include "kernels/element.h"
 
 typedef enum phase { TAKING_INPUT, GIVING_RESULT, GIVING_PARTIALS, SPOILED } phase;
 

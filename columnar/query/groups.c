@@ -111,7 +111,7 @@ static void spell_key(const sl_type *type, const sl_values *key, const uint32_t 
     for (size_t i = 0; i < n; i++) {
         const size_t row = row_at(rows, i);
         uint8_t *out = (uint8_t *)spellings[i].data + spellings[i].size;
-        const bool valid = size && sl_counts(key->validity, row);
+        const bool valid = size && sl_row_counts(key->validity, row);
         *out++ = valid;
         spellings[i].size += 1 + size;
         if (type->storage == SL_STORE_BYTES) {

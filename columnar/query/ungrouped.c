@@ -13,7 +13,7 @@ static sluice_status offer(const sl_call *call, sl_accumulator *accumulator,
         return SLUICE_OK;
     }
     for (size_t i = 0; i < n; i++)
-        if (sl_counts(mask, i))
+        if (sl_row_counts(mask, i))
             SL_TRY(sl_accumulator_offer_string(call, accumulator, SL_ONLY_GROUP,
                                                ((const sl_slice *)values->data)[i]));
     return SLUICE_OK;
@@ -81,7 +81,7 @@ static sluice_status sum_integers(const sl_call *call, sl_accumulator *accumulat
     sl_i128 low = 0, high = 0;
     for (size_t i = 0; i < n; i++) {
         const sl_i128 value =
-            sl_counts(mask, i) ? sl_integer_at(values->data, SL_LANE128, false, i) : 0;
+            sl_row_counts(mask, i) ? sl_integer_at(values->data, SL_LANE128, false, i) : 0;
         low += (uint64_t)value;
         high += value >> 64;
     }
