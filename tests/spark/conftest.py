@@ -1,7 +1,27 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 import harness  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def local_directory(tmp_path_factory):
+    """Where Spark keeps the blocks that are on disk."""
+    return tmp_path_factory.mktemp("blocks")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def jvm(local_directory):
+    """Starts it, and loads the library so that its memory can be counted before the first task."""
+    os.environ.update(
+        SPARK_HOME=str(harness.SPARK_HOME),
+        SPARK_LOCAL_DIRS=str(local_directory),
+        SPARK_LOCAL_IP="127.0.0.1",
+        SPARK_SCALA_VERSION="2.13",
+    )
+    harness.session(harness.LOCAL)._jvm.sluice.spark.Native.load()
 
 
 @pytest.fixture
@@ -11,9 +31,3 @@ def spark():
     yield spark
     spark.catalog.clearCache()
     assert harness.native_bytes(spark) == 0
-
-
-@pytest.fixture(scope="session", autouse=True)
-def native_library():
-    """Loaded up front, so that its memory can be counted before the first task."""
-    harness.session(harness.LOCAL)._jvm.sluice.spark.Native.load()

@@ -1,7 +1,6 @@
 """Sessions, and the means to compare cached Spark with uncached Spark."""
 
 import contextlib
-import os
 import time
 from pathlib import Path
 
@@ -15,6 +14,8 @@ SPARK_HOME = Path(pyspark.__file__).parent
 # In PySpark only the first, the level of cache(), keeps objects. The others keep serialized bytes.
 DEFAULT_LEVEL = "MEMORY_AND_DISK_DESER"
 LEVELS = [DEFAULT_LEVEL, "MEMORY_ONLY", "MEMORY_AND_DISK", "DISK_ONLY", "OFF_HEAP"]
+
+SERIALIZERS = {name: f"org.apache.spark.serializer.{name}Serializer" for name in ("Java", "Kryo")}
 
 COMMON = {
     "spark.jars": str(JAR),
@@ -35,7 +36,8 @@ COMMON = {
 }
 LOCAL = {
     "spark.master": "local[2]",
-    "spark.serializer": "org.apache.spark.serializer.JavaSerializer",
+    "spark.serializer": SERIALIZERS["Java"],
+    "spark.rdd.compress": "false",  # or Spark's codec would be the one to notice damage
     "spark.memory.offHeap.enabled": "true",
     "spark.memory.offHeap.size": "512m",
 }
@@ -48,9 +50,6 @@ def session(settings):
         return active
     if active:
         active.stop()
-    os.environ.update(
-        SPARK_HOME=str(SPARK_HOME), SPARK_LOCAL_IP="127.0.0.1", SPARK_SCALA_VERSION="2.13"
-    )
     return SparkSession.Builder().config(map=COMMON | settings).getOrCreate()
 
 
@@ -88,7 +87,6 @@ def storage_of(frame):
     context = batches.context()
     context.listenerBus().waitUntilEmpty()
     (info,) = (info for info in context.getRDDStorageInfo() if info.id() == batches.id())
-    assert info.numCachedPartitions() == info.numPartitions()
     return info
 
 
@@ -103,6 +101,7 @@ def cached(frame, level=DEFAULT_LEVEL, by_sluice=True):
         assert (first.getClass().getName() == "sluice.spark.Batch") == by_sluice
         assert not by_sluice or first.pages()[0].startswith(b"\x89SLUICE\n")
         storage = storage_of(frame)
+        assert storage.numCachedPartitions() == storage.numPartitions()
         assert (storage.diskSize() if level == "DISK_ONLY" else storage.memSize()) > 0
         yield
     finally:

@@ -1,4 +1,4 @@
-"""Two executor processes, which find the jar through spark.jars and serialize with Kryo."""
+"""Two executor processes, which find the jar through spark.jars."""
 
 import os
 import shutil
@@ -6,20 +6,17 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import SPARK_HOME, cached, fingerprint, session, storage_of, wait_for
+from harness import SERIALIZERS, SPARK_HOME, cached, fingerprint, session, storage_of, wait_for
 
 CLUSTER = {
     "spark.master": "local-cluster[2,1,1024]",
     "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-    "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
-    "spark.kryo.registrationRequired": "true",
-    "spark.kryo.classesToRegister": "sluice.spark.Batch",
 }
 
 
-@pytest.fixture
-def cluster():
-    spark = session(CLUSTER)
+@pytest.fixture(params=SERIALIZERS)
+def cluster(request):
+    spark = session(CLUSTER | {"spark.serializer": SERIALIZERS[request.param]})
     logs = SPARK_HOME / "work" / spark.sparkContext.applicationId
     yield spark
     spark.stop()
@@ -47,7 +44,7 @@ def test_replicas_answer_after_an_executor_is_killed(cluster, tmp_path):
     wait_for(lambda: cluster._jsc.sc().getExecutorMemoryStatus().size() == 3)  # with the driver
     rows = cluster.range(0, 400_000, 1, 4).selectExpr("id", "string(id % 999) s", "array(id) a")
     rows.write.parquet(str(source))
-    frame = cluster.read.schema(rows.schema).parquet(str(source))
+    frame = cluster.read.parquet(str(source))
     queries = [frame, frame.where("s LIKE '7%' AND id > 1000")]
     expected = [fingerprint(query) for query in queries]
 

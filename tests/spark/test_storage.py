@@ -1,7 +1,6 @@
 """Batches in the block manager, and native memory over the life of a task."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from harness import (
@@ -59,12 +58,11 @@ def test_a_wide_table_comes_back(spark):
         assert Rows(frame) == expected
 
 
-def test_damage_is_an_exception_and_spares_the_other_columns(spark):
+def test_damage_is_an_exception_and_spares_the_other_columns(spark, local_directory):
     frame = spark.range(0, 50_000, 1, 1).selectExpr("id", "xxhash64(id) AS noise")
     expected = fingerprint(frame.select("id"))
     with cached(frame, "DISK_ONLY"):
-        disk = spark._jvm.org.apache.spark.SparkEnv.get().blockManager().diskBlockManager()
-        file = Path(disk.getFile(f"rdd_{storage_of(frame).id()}_0").getPath())
+        (file,) = local_directory.rglob(f"rdd_{storage_of(frame).id()}_0")
         damaged = bytearray(file.read_bytes())
         damaged[len(damaged) // 2] ^= 1
         file.write_bytes(damaged)

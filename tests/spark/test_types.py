@@ -12,6 +12,7 @@ from harness import (
     setting,
 )
 from pyspark.ml.linalg import Vectors
+from pyspark.sql.functions import col
 
 POINT = "X'0101000000000000000000F03F0000000000000040'"
 
@@ -64,12 +65,12 @@ def table(spark, types):
     return spark.range(0, 5000, 1, 2).selectExpr("id", *columns)
 
 
-def check_round_trip(frame, levels=LEVELS, by_sluice=True):
+def check_round_trip(frame, levels=LEVELS):
     expected = Rows(frame)
     for level in levels:
-        with cached(frame, level, by_sluice):
+        with cached(frame, level):
             assert Rows(frame) == expected, level
-            assert not by_sluice or columnar_rows(frame) == expected, level
+            assert columnar_rows(frame) == expected, level
 
 
 def test_every_type_comes_back_from_rows(spark):
@@ -80,9 +81,10 @@ def test_every_type_comes_back_from_parquet_vectors(spark, tmp_path):
     rows = table(spark, ORDERED | OTHERS).selectExpr("*", "id DIV 2500 AS part")
     rows.write.partitionBy("part").parquet(str(tmp_path / "t"))
     frame = spark.read.parquet(str(tmp_path / "t"))
-    check_round_trip(frame)
-    with cached(frame):
-        assert builder_of(frame).supportsColumnarInput()
+    with setting(spark, "spark.sql.variant.pushVariantIntoScan", "false"):  # It would make rows.
+        check_round_trip(frame)
+        with cached(frame):
+            assert builder_of(frame).supportsColumnarInput()
 
 
 def test_a_cache_is_built_from_the_columns_of_another(spark):
@@ -137,15 +139,20 @@ def test_nested_values_are_filtered_and_tested_for_null(spark):
 @pytest.fixture
 def without_a_form(spark):
     nanos = ["CAST('2024-01-01 00:00:00.123456789' AS timestamp_ntz(9))"]
-    return table(spark, {"nanos": nanos, "x": ["1D", "double('NaN')"]})
+    return table(spark, {"nanos": nanos, "x": ["1D", "double('NaN')"]} | ORDERED | OTHERS)
 
 
 def test_a_type_without_a_form_goes_to_sparks_serializer(without_a_form):
-    check_round_trip(without_a_form, by_sluice=False)
+    # Spark pads a NULL of this type in more than one way, so its bits cannot be compared.
+    query = without_a_form.withColumn("nanos", col("nanos").cast("string"))
+    expected = Rows(query)
+    for level in LEVELS:
+        with cached(without_a_form, level, by_sluice=False):
+            assert Rows(query) == expected, level
 
 
 def test_sparks_serializer_is_not_allowed_to_skip_nan(without_a_form):
-    query = without_a_form.where("x > 2 AND id < 2500")
+    query = without_a_form.where("x > 2 AND id < 2500").select("id")
     expected = Rows(query)
     with cached(without_a_form, by_sluice=False):
         assert Rows(query) == expected

@@ -15,7 +15,7 @@ CASES = {
     "null logic": (
         "int",
         ["1", "2", "NULL"],
-        ["NOT (x = 1)", "x NOT IN (1, NULL)", "x IN (1, NULL)", "x IS NOT NULL", "NOT (x <=> 1)"],
+        ["NOT (x = 1)", "x NOT IN (1, 3)", "x IN (1, NULL)", "x IS NOT NULL", "NOT (x <=> 1)"],
     ),
     "null beside the minimum": ("long", ["NULL", str(-(2**63)), "-1"], ["x < -1", "x IS NULL"]),
     "long extremes": ("long", [str(-(2**63)), str(2**63 - 1), "1"], ["x > 1", "x <= 0"]),
@@ -51,8 +51,9 @@ CASES = {
     ),
 }
 
-# Spark casts the column for these, so they are its to answer.
-CASTS = {
+# Spark casts the column for these, or needs no scan, so they are its to answer.
+LEFT_TO_SPARK = {
+    "null logic": ["x NOT IN (1, NULL)"],
     "steps": ["x > 100.5"],
     "decimals": ["x < 1.005", "x = 1.005"],
     "discounts": ["x BETWEEN 0.05D AND 0.07D"],
@@ -73,7 +74,7 @@ def repeated(spark, sql_type, values):
 def test_answers_match_uncached_spark(spark, name):
     sql_type, values, predicates = CASES[name]
     frame = repeated(spark, sql_type, values)
-    queries = {p: frame.where(p) for p in ["true", *predicates, *CASTS.get(name, [])]}
+    queries = {p: frame.where(p) for p in ["true", *predicates, *LEFT_TO_SPARK.get(name, [])]}
     expected = {p: Rows(query) for p, query in queries.items()}
     for level in LEVELS:
         with cached(frame, level):
