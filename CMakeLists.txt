@@ -10,51 +10,63 @@ option(SLUICE_BUILD_PYTHON "Build the Python extension" OFF)
 option(SLUICE_BUILD_SPARK "Build the native library of the Spark jar" OFF)
 option(SLUICE_EMULATE_NEON "On x86, also build the NEON kernels, to test them" OFF)
 option(SLUICE_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+set(SLUICE_PREFIX "" CACHE STRING "Put before every symbol, so that two copies can be linked")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
-include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 sluice_find_headers(simde simde/simde-common.h simde::simde simde)
 set(SLUICE_LIBRARIES sluice::zstd sluice::xxhash Threads::Threads m)
+set(library ${SLUICE_PREFIX}sluice)
 
 # What every file of the library is compiled with, and every test that sees its private headers.
-add_library(sluice_internal INTERFACE)
-target_include_directories(sluice_internal INTERFACE
+add_library(${library}_internal INTERFACE)
+target_include_directories(${library}_internal INTERFACE
     ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(sluice_internal INTERFACE c_std_11)
-target_compile_options(sluice_internal INTERFACE -ffp-contract=off -fno-strict-aliasing)
-target_link_libraries(sluice_internal INTERFACE sluice::simde ${SLUICE_LIBRARIES})
+target_compile_features(${library}_internal INTERFACE c_std_11)
+target_compile_options(${library}_internal INTERFACE
+    -fno-fast-math -ffp-contract=off -fno-strict-aliasing)
+target_link_libraries(${library}_internal INTERFACE sluice::simde ${SLUICE_LIBRARIES})
+
+# A static library exports nothing, so it stays private to a shared object that it is linked into.
+if(NOT BUILD_SHARED_LIBS)
+    target_compile_definitions(${library}_internal INTERFACE SLUICE_API=)
+endif()
 
 # Each layer is an object library, so that it can be built and tested without those above it.
 function(sluice_layer name)
-    add_library(sluice_${name} OBJECT ${ARGN})
-    target_link_libraries(sluice_${name} PRIVATE sluice_internal)
-    set_target_properties(sluice_${name} PROPERTIES
-        C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+    set(target ${library}_${name})
+    add_library(${target} OBJECT ${ARGN})
+    target_link_libraries(${target} PRIVATE ${library}_internal)
+    set_target_properties(${target} PROPERTIES
+        C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
     if(SLUICE_BUILD_FUZZERS)
-        target_compile_options(sluice_${name} PRIVATE -fsanitize=fuzzer-no-link)
+        target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
     endif()
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 
-add_library(sluice)
-add_library(sluice::sluice ALIAS sluice)
-foreach(layer kernels columnar cache)
+add_library(${library})
+add_library(${library}::sluice ALIAS ${library})
+set(layers kernels columnar cache)
+foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
-    target_sources(sluice PRIVATE $<TARGET_OBJECTS:sluice_${layer}>)
 endforeach()
-target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(sluice PRIVATE ${SLUICE_LIBRARIES})
-set_target_properties(sluice PROPERTIES
+target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(${library} PRIVATE ${SLUICE_LIBRARIES})
+set_target_properties(${library} PROPERTIES
     LINKER_LANGUAGE C VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # Keeps the symbols of static dependencies out of a shared object. Debian's libzstd.a, which is not
 # position-independent, links only this way.
 set(SLUICE_HIDE_DEPENDENCIES $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
-target_link_options(sluice PRIVATE ${SLUICE_HIDE_DEPENDENCIES})
+target_link_options(${library} PRIVATE ${SLUICE_HIDE_DEPENDENCIES})
 
+if(SLUICE_PREFIX)
+    include(cmake/prefix.cmake)
+endif()
 if(SLUICE_INSTALL)
     include(cmake/install.cmake)
 endif()

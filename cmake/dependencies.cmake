@@ -3,8 +3,11 @@
 # To choose a copy, set SLUICE_<name>_INCLUDE_DIR and SLUICE_<name>_LIBRARY.
 
 # Makes sluice::<name> stand for the first of the remaining arguments that is a target, or else for
-# the directory that holds `header`.
+# the directory that holds `header`. Every copy of Sluice in a build shares the first one's choice.
 function(sluice_find_headers name header)
+    if(TARGET sluice::${name})
+        return()
+    endif()
     add_library(sluice::${name} INTERFACE IMPORTED GLOBAL)
     foreach(target IN LISTS ARGN)
         if(TARGET ${target})
@@ -27,8 +30,6 @@ function(sluice_find_library name header)
 endfunction()
 
 find_package(Threads REQUIRED)
-if(NOT TARGET sluice::zstd)
-    sluice_find_library(zstd zstd.h
-        zstd::libzstd zstd::libzstd_static zstd::libzstd_shared libzstd_static libzstd_shared)
-    sluice_find_library(xxhash xxhash.h xxHash::xxhash xxhash)
-endif()
+sluice_find_library(zstd zstd.h
+    zstd::libzstd zstd::libzstd_shared zstd::libzstd_static libzstd_shared libzstd_static)
+sluice_find_library(xxhash xxhash.h xxHash::xxhash xxhash)

@@ -1,16 +1,24 @@
 # The library, its headers, and what find_package, pkg-config and CPack need.
 include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sluice)
-get_target_property(library_type sluice TYPE)
+get_target_property(library_type ${library} TYPE)
+set_target_properties(${library} PROPERTIES EXPORT_NAME sluice)
 
-install(TARGETS sluice EXPORT sluice-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ${library} EXPORT ${library}-targets
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/sluice TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/sluice)
+if(SLUICE_PREFIX)
+    install(DIRECTORY ${PROJECT_BINARY_DIR}/include/sluice TYPE INCLUDE)
+    set(pc_cflags -DSLUICE_PREFIXED)
+endif()
 
 configure_file(cmake/sluice-config.cmake.in sluice-config.cmake @ONLY)
 write_basic_package_version_file(sluice-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(EXPORT sluice-targets NAMESPACE sluice:: DESTINATION ${package_dir})
+install(EXPORT ${library}-targets FILE sluice-targets.cmake
+    NAMESPACE ${library}:: DESTINATION ${package_dir})
 install(FILES
     cmake/dependencies.cmake
     ${PROJECT_BINARY_DIR}/sluice-config.cmake
@@ -20,10 +28,9 @@ install(FILES
 # Paths are relative to the .pc file, so that an installed tree can be moved.
 file(RELATIVE_PATH pc_includedir
     ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-if(library_type STREQUAL SHARED_LIBRARY)
-    set(pc_libs_private "-lzstd -lxxhash -pthread -lm")
-else()
-    set(pc_libs "-lzstd -lxxhash -pthread -lm")
+set(pc_libs_private "-lzstd -lxxhash -pthread -lm")
+if(library_type STREQUAL STATIC_LIBRARY)
+    set(pc_libs ${pc_libs_private})
 endif()
 configure_file(cmake/sluice.pc.in sluice.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/sluice.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

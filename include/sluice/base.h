@@ -16,6 +16,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A build with SLUICE_PREFIX generates this header, which renames the functions. */
+#ifdef SLUICE_PREFIXED
+#include <sluice/prefix.h>
+#endif
+
 #define SLUICE_VERSION "0.1.0"
 
 #ifndef SLUICE_API
