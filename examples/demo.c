@@ -1,5 +1,6 @@
 /* Caches six million order lines, runs TPC-H's queries 6 and 1 on them, and checks the answers
  * against a plain loop. The figures are not comparable to official TPC results. */
+#include "common.h"
 #include "lineitem.h"
 
 #include <sluice/report.h>
@@ -14,21 +15,6 @@ enum { RUNS = 10 };
 /* The columns of query 1's result. */
 enum { FLAG, STATUS, SUM_QUANTITY, SUM_PRICE, SUM_DISCOUNTED, SUM_CHARGE };
 enum { AVG_QUANTITY = SUM_CHARGE + 1, AVG_PRICE, AVG_DISCOUNT, COUNT };
-
-static sluice_error error;
-
-static void require(bool condition, const char *message)
-{
-    if (!condition) {
-        fprintf(stderr, "demo: %s\n", message);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void check(sluice_status status)
-{
-    require(status == SLUICE_OK, error.message);
-}
 
 static double now(void)
 {
@@ -112,12 +98,6 @@ static struct ArrowArray run(const char *title, sluice_dataset *dataset, sluice_
     printf("\n%s: %.2f ms, %.0f million rows a second (one thread, best of %d)\n", title,
            best * 1e3, LINEITEM_ROWS / best / 1e6, RUNS);
     return result;
-}
-
-static const void *cell(const struct ArrowArray *result, int column, int64_t row, size_t width)
-{
-    const struct ArrowArray *values = result->children[column];
-    return (const char *)values->buffers[1] + (result->offset + values->offset + row) * width;
 }
 
 /* The digits of a decimal128. Those here fit its low half. */
