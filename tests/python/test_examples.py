@@ -1,8 +1,10 @@
 """The manual's code and the file demo run."""
 
 import doctest
+import re
 import subprocess
 import sys
+import textwrap
 from importlib.metadata import version
 
 import pyarrow as pa
@@ -12,14 +14,48 @@ import pytest
 import sluice
 from support import ROOT
 
+# The Spark tests run docs/spark.md.
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/spark.md"})]
 
-def test_the_manual_shows_what_happens(tmp_path, monkeypatch):
+# CTest runs the first, and tests/vendoring builds the second.
+ORIGINALS = {"c": "examples/*.[ch]", "cmake": "tests/vendoring/hosts/**/CMakeLists.txt"}
+
+
+def blocks(page):
+    """The language and the text of each."""
+    found = re.findall(r"^ *```(\w*)\n(.*?)^ *```$", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [(language, textwrap.dedent(text)) for language, text in found]
+
+
+def pages_with(*languages):
+    pages = [page for page in PAGES if any(each in languages for each, _ in blocks(page))]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def test_no_block_is_in_a_language_that_escapes_these_tests():
+    languages = {language for page in PAGES for language, _ in blocks(page)}
+    assert languages <= {"pycon", "sh", "text", *ORIGINALS}
+
+
+@pages_with("pycon")
+def test_python_does_what_the_page_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs/python.md").read_text().replace("```", "")
-    manual = doctest.DocTestParser().get_doctest(text, {}, "python.md", "python.md", 0)
-    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(manual)
+    text = page.read_text().replace("```", "")
+    session = doctest.DocTestParser().get_doctest(text, {}, page.name, page.name, 0)
+    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session)
     assert result.attempted > 0
     assert result.failed == 0
+
+
+@pages_with(*ORIGINALS)
+def test_c_and_cmake_are_excerpts_of_programs_that_run(page):
+    def unindented(text):
+        return "".join(f"\n{line.strip()}" for line in text.splitlines()) + "\n"
+
+    for language, text in blocks(page):
+        if language in ORIGINALS:
+            originals = [unindented(file.read_text()) for file in ROOT.glob(ORIGINALS[language])]
+            assert any(unindented(text) in original for original in originals), text
 
 
 def test_the_package_has_the_version_of_the_library():

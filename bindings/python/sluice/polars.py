@@ -1,0 +1,212 @@
+"""Sluice as a lazy source for Polars. Only this module needs Polars."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from operator import and_, eq, ge, gt, le, lt, ne, or_
+from typing import Any, NamedTuple, TypeAlias
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from . import _arguments, _arrow
+from ._constant import (
+    _DATE,
+    _DAYS,
+    _DURATION,
+    _MICROSECONDS,
+    _MILLISECONDS,
+    _NANOSECONDS,
+    _TIME,
+    _TIMESTAMP,
+    _TIMESTAMP_ZONED,
+)
+from ._expr import Expr, col, lit
+from ._query import Query
+from .errors import Error, UnsupportedError
+
+__all__ = ["scan"]
+
+_Operators: TypeAlias = dict[str, Callable[[Expr, Expr], Expr]]
+
+_LOGIC: _Operators = {"And": and_, "Or": or_}
+_ORDERINGS: _Operators = {"Lt": lt, "LtEq": le, "Gt": gt, "GtEq": ge}
+_EQUALITIES: _Operators = {
+    "Eq": eq,
+    "NotEq": ne,
+    "EqValidity": Expr.is_not_distinct_from,
+    "NotEqValidity": lambda left, right: ~left.is_not_distinct_from(right),
+}
+_UNITS = {"ms": _MILLISECONDS, "us": _MICROSECONDS, "ns": _NANOSECONDS}
+
+
+def scan(query: Query) -> pl.LazyFrame:
+    """A lazy frame over a dataset, or over a query that only filters and selects.
+
+    Sluice reads just the columns that Polars asks for, and evaluates the filters that mean the same
+    in both. Polars evaluates the others.
+    """
+    if not isinstance(query, Query):
+        raise _arguments.wrong_type("what is scanned", "a dataset or a query", query)
+    query.filter(lit(True))  # refuses an aggregation or a limit now
+    schema = pl.Schema(query)
+
+    def source(
+        columns: list[str] | None, predicate: pl.Expr | None, rows: int | None, _: int | None
+    ) -> Iterator[pl.DataFrame]:
+        # Polars counts `rows` before the predicate, and a Sluice filter cannot follow a limit.
+        pushed = query if rows is None else query.limit(rows)
+        pushed, rest = (pushed, []) if predicate is None else _push(pushed, predicate, schema)
+        wanted = schema.names() if columns is None else columns
+        tested = [name for each in rest for name in each.meta.root_names()]
+        for frame in _frames(pushed.select(*dict.fromkeys(wanted + tested))):
+            yield (frame.filter(rest) if rest else frame)[wanted]
+
+    return register_io_source(source, schema=schema, explain_name="sluice")
+
+
+@dataclass
+class _Array:
+    schema: object
+    array: object
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self.schema, self.array
+
+
+def _frames(query: Query) -> Iterator[pl.DataFrame]:
+    """One batch at a time. Given the query itself, Polars would read all of it first."""
+    _, arrays = _arrow.read("a query", query)
+    return (pl.DataFrame(_Array(query.__arrow_c_schema__(), array)) for array in arrays)
+
+
+def _push(query: Query, predicate: pl.Expr, schema: pl.Schema) -> tuple[Query, list[pl.Expr]]:
+    """The query with every conjunct that it can take, and the other conjuncts."""
+    try:
+        conjuncts = _Node(predicate, json.loads(predicate.meta.serialize(format="json"))).split()
+    except RecursionError:
+        return query, [predicate]
+    rest = []
+    for conjunct in conjuncts:
+        try:
+            query = query.filter(_condition(conjunct, schema))
+        except (Error, RecursionError):
+            rest.append(conjunct.expr)
+    return query, rest
+
+
+class _Node(NamedTuple):
+    """An expression with its JSON, which names the operation but does not keep every constant."""
+
+    expr: pl.Expr
+    json: Any
+
+    def parts(self) -> tuple[Any, list[_Node]]:
+        """The operation and its operands."""
+        match self.json:
+            case {"BinaryExpr": {"op": operation, "left": left, "right": right}}:
+                operands = [left, right]
+            case {"Function": {"function": operation, "input": operands}}:
+                pass
+            case _:
+                return self.json, []
+        return operation, list(map(_Node, reversed(self.expr.meta.pop()), operands))
+
+    def split(self) -> list[_Node]:
+        operation, operands = self.parts()
+        return (
+            [part for each in operands for part in each.split()] if operation == "And" else [self]
+        )
+
+
+def _condition(node: _Node, schema: pl.Schema) -> Expr:
+    """Raises a Sluice error unless Sluice gives the same true, false or NULL for every row."""
+    match node.parts():
+        case {"Column": name}, []:
+            return col(name)
+        case str(name), [left, right] if name in _LOGIC:
+            return _LOGIC[name](_condition(left, schema), _condition(right, schema))
+        case str(name), [left, right] if name in _EQUALITIES | _ORDERINGS:
+            return _compare(left, name, right, schema)
+        case {"Boolean": "Not"}, [operand]:
+            return ~_condition(operand, schema)
+        case {"Boolean": "IsNull"}, [operand]:
+            return _value(operand, schema)[0].is_null()
+        case {"Boolean": "IsNotNull"}, [operand]:
+            return _value(operand, schema)[0].is_not_null()
+        case {"Boolean": {"IsBetween": {"closed": closed}}}, [operand, low, high]:
+            above = _compare(operand, "GtEq" if closed in ("Both", "Left") else "Gt", low, schema)
+            below = _compare(operand, "LtEq" if closed in ("Both", "Right") else "Lt", high, schema)
+            return above & below
+        case {"Boolean": {"IsIn": {"nulls_equal": False}}}, [operand, values]:
+            return _is_in(operand, values, schema)
+        case {"StringExpr": "StartsWith"}, [operand, text]:
+            return _value(operand, schema)[0].starts_with(_constant(text).item())
+        case {"StringExpr": "EndsWith"}, [operand, text]:
+            return _value(operand, schema)[0].ends_with(_constant(text).item())
+        case {"StringExpr": {"Contains": {"literal": True}}}, [operand, text]:
+            return _value(operand, schema)[0].contains(_constant(text).item())
+    raise UnsupportedError("Sluice lacks the operation")
+
+
+def _compare(left: _Node, name: str, right: _Node, schema: pl.Schema) -> Expr:
+    (a, a_type), (b, b_type) = _value(left, schema), _value(right, schema)
+    _require_alike(a_type, b_type)
+    if name in _EQUALITIES:
+        return _EQUALITIES[name](a, b)
+    if pl.Enum in (a_type, b_type):
+        raise UnsupportedError("an Enum is ordered by its categories")
+    return _ORDERINGS[name](a, b)
+
+
+def _is_in(operand: _Node, values: _Node, schema: pl.Schema) -> Expr:
+    """Polars ignores NULLs among the values, and gives NULL for a NULL even if there are none."""
+    value, kind = _value(operand, schema)
+    members = _constant(values).explode().drop_nulls()
+    _require_alike(kind, members.dtype)
+    if members.is_empty():
+        raise UnsupportedError("in Sluice, IN () is never NULL")
+    return value.is_in(members)
+
+
+def _require_alike(*types: pl.DataType) -> None:
+    """Between other types, Polars may round where Sluice is exact."""
+    texts = (pl.String, pl.Categorical, pl.Enum)
+    if not (
+        types[0] == types[1]
+        or all(each.is_decimal() for each in types)
+        or all(isinstance(each, texts) for each in types)
+    ):
+        raise UnsupportedError("the types differ")
+
+
+def _value(node: _Node, schema: pl.Schema) -> tuple[Expr, pl.DataType]:
+    match node.json:
+        case {"Column": name}:
+            return col(name), schema[name]
+    constant = _constant(node)
+    is_time = constant.dtype.is_temporal() and not constant.has_nulls()
+    return _time(constant) if is_time else lit(constant.item()), constant.dtype
+
+
+def _time(constant: pl.Series) -> Expr:
+    """From its count of units: Python's types have neither Polars' range nor nanoseconds."""
+    match constant.dtype:
+        case pl.Datetime(time_unit=name, time_zone=zone):
+            clock, unit = _TIMESTAMP_ZONED if zone else _TIMESTAMP, _UNITS[name]
+        case pl.Duration(time_unit=name):
+            clock, unit = _DURATION, _UNITS[name]
+        case pl.Time():
+            clock, unit = _TIME, _NANOSECONDS
+        case _:
+            clock, unit = _DATE, _DAYS
+    return Expr("lit", (), (clock, constant.to_physical().item(), unit))
+
+
+def _constant(node: _Node) -> pl.Series:
+    match node.json:
+        case {"Literal": {"Scalar": _}}:
+            return pl.select(node.expr).to_series()
+    raise UnsupportedError("the operand is computed")

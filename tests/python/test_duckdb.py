@@ -1,0 +1,187 @@
+"""DuckDB gives the same answers over a dataset as over its own table, and Sluice does the work."""
+
+import random
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+import sluice
+from duckdb_dataset import SluiceDataset
+from pushdown import AWKWARD, ROWS, ascending, record_scans
+from support import oracle
+
+PUSHED = [
+    "i = 1",
+    "i != 9007199254740992",
+    "1 >= i",
+    "i IS NULL",
+    "i IS NOT NULL",
+    "i IN (-1, 2, 9223372036854775807)",
+    "i NOT IN (-1, 2)",
+    "j BETWEEN 1 AND 2",
+    "j = 0 OR j > 2",
+    "j = 0 OR text = 'a'",
+    "small >= 0",
+    "big > 9223372036854775808",
+    "x < 1",
+    "x = 0",
+    "x IN (0.1, 2)",
+    "single <= 0.1::FLOAT",
+    "price > 1",
+    "price IN (0.05, 1.01)",
+    "flag = true",
+    "text > 'ab'",
+    "text = 'it''s\n'",
+    "text IN ('', 'é')",
+    "kind = 'v'",
+    "kind IN ('u', 'w')",
+    r"blob > '\x00'::BLOB",
+    "day < DATE '2020-06-02'",
+    "clock >= TIME '12:00'",
+    "moment > TIMESTAMP_MS '2020-06-01 12:00'",
+    "zoned = TIMESTAMPTZ '2020-06-01 12:00+00'",
+    "tags IS NULL",
+]
+
+# DuckDB hands these over too, and pyarrow evaluates them.
+APPLIED = ["point.y = 1", "point.y IS NULL OR j = 1", "x IN (0, 2, 7)"]
+
+# DuckDB keeps these, or part of each.
+KEPT = [
+    "x > 1",
+    "x != 2",
+    "x = 'NaN'",
+    "x < 'Infinity'",
+    "i < j",
+    "i IN (1, NULL)",
+    "i IS DISTINCT FROM 1",
+    "j % 2 = 0",
+    "price < 1.005",
+    "flag",
+    "text LIKE 'a%'",
+    "text LIKE '%r t%'",
+    "text COLLATE NOCASE = 'A'",
+    "day < DATE '20200-01-01'",
+    "moment >= TIMESTAMP '2020-06-01 12:00:00.000001'",
+    "fine = TIMESTAMP_NS '2020-06-01 12:00:00.000000001'",
+    "tags = [1, 2]",
+]
+
+
+@pytest.fixture(scope="module")
+def connection():
+    """`t` is DuckDB's own table, and `cached` is Sluice's."""
+    connection = oracle(AWKWARD)
+    connection.register("cached", SluiceDataset(sluice.Cache().cache(AWKWARD)))
+    return connection
+
+
+def assert_agrees(connection, sql):
+    """Compares text, in which a NaN equals itself."""
+    actual, expected = (connection.sql(sql.format(t=t)).fetchall() for t in ["cached", "t"])
+    assert list(map(repr, actual)) == list(map(repr, expected))
+    return actual
+
+
+def ids(connection, predicate):
+    return assert_agrees(connection, f"SELECT id FROM {{t}} WHERE {predicate} ORDER BY id")
+
+
+@pytest.mark.parametrize("predicate", PUSHED)
+def test_sluice_evaluates(connection, predicate, monkeypatch):
+    scans = record_scans(monkeypatch)
+    assert 0 < len(ids(connection, predicate)) == scans.pop().count() < ROWS
+    ids(connection, f"NOT ({predicate})")
+
+
+@pytest.mark.parametrize("predicate", APPLIED + KEPT)
+def test_what_sluice_does_not_evaluate_is_still_applied(connection, predicate):
+    assert 0 < len(ids(connection, predicate)) < ROWS
+    ids(connection, f"NOT ({predicate})")
+
+
+def test_a_conjunction_is_shared_with_pyarrow(connection, monkeypatch):
+    scans = record_scans(monkeypatch)
+    assert len(ids(connection, "id < 100 AND point.y = 1")) == 25
+    assert scans.pop().count() == 100
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_combinations(connection, seed):
+    rng = random.Random(seed)
+
+    def draw(depth):
+        if depth == 0:
+            return f"({rng.choice(PUSHED + APPLIED + KEPT)})"
+        both = rng.choice([" AND ", " OR "]).join([draw(depth - 1), draw(depth - 1)])
+        return f"(NOT ({both}))" if rng.random() < 0.3 else f"({both})"
+
+    ids(connection, draw(rng.randint(1, 3)))
+
+
+@pytest.mark.parametrize("terms", [50, 600])
+def test_a_long_chain(connection, terms):
+    ids(connection, " OR ".join(f"(id = {3 * n} AND j < {n % 4})" for n in range(terms)))
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT COLUMNS(*)::VARCHAR FROM {t}",
+        "SELECT count(*) FROM {t}",
+        "SELECT count(*) FROM {t} WHERE j = 1",
+        "SELECT count(*) FROM {t} WHERE point.y = 7",
+        "SELECT text, id, text FROM {t} WHERE j > 1 LIMIT 10",
+        "SELECT id FROM {t} ORDER BY id DESC LIMIT 3",
+        "SELECT x + 0, sum(price), count(*) FROM {t} GROUP BY ALL ORDER BY ALL",
+        "SELECT count(*) FROM {t} WHERE i NOT IN (SELECT j FROM {t} WHERE id < 3)",
+        *(
+            f"""SELECT id FROM (SELECT id, {key} FROM {{t}} WHERE id < 40)
+                {how} JOIN (SELECT {key} FROM {{t}} WHERE text = 'ab' AND id < 99) USING ({key})
+                ORDER BY id"""
+            for how in ["INNER", "LEFT", "FULL", "SEMI", "ANTI"]
+            for key in ["x", "day"]
+        ),
+    ],
+)
+def test_whole_queries(connection, sql):
+    assert assert_agrees(connection, sql)
+
+
+@pytest.mark.parametrize("predicate", ["number < 9", "day < '1970-01-10'", "name < '000009'"])
+def test_a_filter_under_a_join_reads_two_columns_of_one_batch(cache, predicate):
+    dataset = cache.cache(ascending(batches=3))
+    dataset.count()
+    connection = duckdb.connect()
+    connection.register("cached", SluiceDataset(dataset))
+    sql = f"SELECT wanted FROM cached JOIN range(8, 11) ON wanted = range WHERE {predicate}"
+    assert connection.sql(sql).fetchall() == [(8,)]
+    assert dataset.storage().hits == 2
+
+
+def test_a_name_is_never_taken_for_a_function_or_a_path(cache):
+    table = pa.table({"id": [1, 2], "equal": [1, 2], "a.b\n": [1, 2]})
+    connection = oracle(table)
+    connection.register("cached", SluiceDataset(cache.cache(table)))
+    assert ids(connection, 'equal = 2 AND "a.b\n" > 1') == [(2,)]
+
+
+def test_duckdb_keeps_every_filter_of_a_table_with_a_string_view(cache, monkeypatch):
+    table = pa.table({"n": [1, 2], "text": pa.array(["a", "b"], pa.string_view())})
+    connection = duckdb.connect()
+    connection.register("cached", SluiceDataset(cache.cache(table)))
+    scans = record_scans(monkeypatch)
+    assert connection.sql("SELECT text FROM cached WHERE n = 2").fetchall() == [("b",)]
+    assert scans.pop().count() == 2
+
+
+def test_a_failure_of_the_source_reaches_the_caller(cache):
+    def fail():
+        raise OSError("the file has gone")
+
+    connection = duckdb.connect()
+    dataset = cache.cache([lambda: AWKWARD, fail], schema=AWKWARD.schema)
+    connection.register("cached", SluiceDataset(dataset))
+    with pytest.raises(duckdb.Error, match="the file has gone"):
+        connection.sql("SELECT sum(id) FROM cached").fetchall()

@@ -1,0 +1,251 @@
+"""Polars gives the same answers over a dataset as over its own frame, and Sluice does the work."""
+
+import functools
+import math
+import operator
+import random
+import subprocess
+import sys
+from datetime import UTC, date, time, timedelta
+from decimal import Decimal
+
+import polars as pl
+import pyarrow as pa
+import pytest
+from polars import col
+from polars.testing import assert_frame_equal
+
+import sluice
+from pushdown import AWKWARD, NOON, NOON_IN_NANOSECONDS, ROWS, ascending, record_scans
+from sluice.polars import scan
+
+FRAME = pl.DataFrame(AWKWARD).with_columns(
+    grade=col("kind").cast(pl.String).cast(pl.Enum(["w", "v", "u"])),
+    span=col("moment") - NOON,
+)
+
+PUSHED = [
+    col("i") == 1,
+    col("i") != 2**53,
+    col("i") > 1.5,
+    pl.lit(1) >= col("i"),
+    col("i") < col("j"),
+    col("i").eq_missing(col("j")),
+    col("i").ne_missing(1),
+    col("i").is_null(),
+    col("i").is_in([1, 2**63 - 1, None]),
+    *(col("j").is_between(1, 3, closed) for closed in ["both", "left", "right", "none"]),
+    col("small") >= 0,
+    col("big") > 2**63,
+    col("x") > 1,
+    col("x") == 0,
+    col("x") == math.nan,
+    col("x") < math.inf,
+    col("x").is_in([0.0, math.nan]),
+    col("single") > 0.1,
+    col("single") == 0.1,
+    col("price") > 1,
+    col("price") < Decimal("1.005"),
+    col("price").is_in([Decimal("0.05")]),
+    col("flag"),
+    col("flag") | (col("j") > 1),
+    col("flag") & (col("j") > 1),
+    col("text") > "ab",
+    col("text") == "it's\n",
+    col("text").is_in(["", "é"]),
+    col("text").str.starts_with("a"),
+    col("text").str.ends_with("b"),
+    col("text").str.contains("r t", literal=True),
+    col("kind") == "v",
+    col("kind") > "v",
+    col("kind").is_in(["u", "w"]),
+    col("grade") == "v",
+    col("blob") > b"\x00",
+    col("day") < date(2020, 6, 2),
+    col("day").is_in([date(1969, 12, 31)]),
+    col("clock") >= time(12),
+    col("moment") > NOON,
+    col("fine") == pl.lit(NOON_IN_NANOSECONDS + 1).cast(pl.Datetime("ns")),
+    col("day") < pl.lit(2**31 - 1).cast(pl.Date),
+    col("span") > timedelta(0),
+    col("zoned") == pl.lit(NOON.replace(tzinfo=UTC)).dt.convert_time_zone("Europe/Paris"),
+    col("text").str.starts_with(pl.lit(None, pl.String)),
+    col("moment") >= NOON + timedelta(microseconds=1),
+    col("fine") > NOON,
+    col("tags").is_not_null(),
+]
+
+NOT_PUSHED = [
+    col("j") % 2 == 0,
+    col("i") + 1 > 0,  # wraps
+    (col("j") & 1) == 1,
+    col("i").cast(pl.Float64) == 2**53,
+    col("i") > col("x"),
+    col("i") > col("price"),
+    col("moment") < col("fine"),
+    col("single").is_in([0.1]),
+    col("moment").is_in([NOON + timedelta(microseconds=1)]),
+    col("i").is_in([]),
+    col("i").is_in([None]),
+    col("i").is_in([1, None], nulls_equal=True),
+    col("j").is_in(col("tags")),
+    col("small") > 1000,
+    col("x").is_nan(),
+    col("price") > 0.05,
+    col("text").str.contains("^a.$"),
+    col("text").str.starts_with(col("text")),
+    col("grade") > "v",
+    col("day") > NOON,
+    col("point").struct.field("y") == 1,
+    col("tags") == [1, 2],
+    col("flag") ^ (col("j") > 1),
+    (col("j") == 1) | (col("j") % 2 == 0),
+]
+
+
+@pytest.fixture(scope="module")
+def lazy():
+    return scan(sluice.Cache().cache(FRAME))
+
+
+def assert_agrees(lazy, query, **options):
+    actual = query(lazy).collect(**options)
+    assert_frame_equal(actual, query(FRAME.lazy()).collect(), check_exact=True)
+    return actual
+
+
+@pytest.mark.parametrize("predicate", PUSHED, ids=str)
+def test_sluice_evaluates(lazy, predicate, monkeypatch):
+    scans = record_scans(monkeypatch)
+    for condition in predicate, ~predicate:
+        kept = assert_agrees(lazy, lambda frame, by=condition: frame.filter(by).select("id"))
+        assert scans.pop().count() == len(kept) < ROWS
+
+
+@pytest.mark.parametrize("predicate", NOT_PUSHED, ids=str)
+def test_the_adapter_applies_what_sluice_cannot(lazy, predicate):
+    for condition in predicate, ~predicate:
+        assert_agrees(lazy, lambda frame, by=condition: frame.filter(by).select("id"))
+
+
+def test_a_conjunction_is_shared_between_them(lazy, monkeypatch):
+    scans = record_scans(monkeypatch)
+    kept = assert_agrees(lazy, lambda frame: frame.filter(col("id") < 100, col("id") % 2 == 0))
+    assert (scans.pop().count(), len(kept)) == (100, 50)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_combinations(lazy, seed):
+    rng = random.Random(seed)
+
+    def draw(depth):
+        if depth == 0:
+            return rng.choice(PUSHED + NOT_PUSHED[:5])
+        both = rng.choice([operator.and_, operator.or_])(draw(depth - 1), draw(depth - 1))
+        return ~both if rng.random() < 0.3 else both
+
+    predicate = draw(rng.randint(1, 3))
+    assert_agrees(lazy, lambda frame: frame.filter(predicate))
+
+
+@pytest.mark.parametrize("terms", [50, 600])
+@pytest.mark.parametrize("join", [operator.and_, operator.or_])
+def test_a_long_chain(lazy, join, terms):
+    compare = operator.ne if join is operator.and_ else operator.eq
+    predicate = functools.reduce(join, (compare(col("id"), 3 * n) for n in range(terms)))
+    assert_agrees(lazy, lambda frame: frame.filter(predicate).select("id"))
+
+
+QUERIES = {
+    "everything": lambda t: t,
+    "count": lambda t: t.select(pl.len()),
+    "no rows": lambda t: t.filter(col("id") < 0),
+    "head, then filter": lambda t: t.head(10).filter(col("j") > 1),
+    "filter, then head": lambda t: t.filter(col("j") > 1).head(10),
+    "row numbers": lambda t: t.with_row_index().filter(col("j") > 1).select("index", "text"),
+    "top": lambda t: t.sort("id", descending=True).head(3),
+    "above the mean": lambda t: t.filter(col("id") > col("id").mean()).select("text", "id"),
+    "groups": lambda t: t.group_by("x").agg(col("price").sum(), pl.len()).sort("x"),
+    **{
+        f"{how} join": lambda t, how=how: (
+            t.filter(col("id") < 40)
+            .select("id", "x")
+            .join(t.filter(col("text") == "ab", col("j") == 1).select("x", other="id"), "x", how)
+            .sort(pl.all())
+        )
+        for how in ["inner", "left", "full", "semi", "anti"]
+    },
+}
+
+
+@pytest.mark.parametrize("engine", ["in-memory", "streaming"])
+@pytest.mark.parametrize("name", QUERIES)
+def test_whole_queries(lazy, name, engine):
+    assert_agrees(lazy, QUERIES[name], engine=engine)
+
+
+@pytest.mark.parametrize(
+    ("column", "bound"), [("number", 9), ("day", date(1970, 1, 10)), ("name", "000009")]
+)
+def test_a_filter_under_a_join_reads_two_columns_of_one_batch(cache, column, bound):
+    dataset = cache.cache(ascending(batches=3))
+    dataset.count()
+    other = pl.LazyFrame({"wanted": pl.Series([8, 9, 10], dtype=pl.Int32)})
+    joined = scan(dataset).join(other, on="wanted").filter(col(column) < bound).select("wanted")
+    assert joined.collect().rows() == [(8,)]
+    assert dataset.storage().hits == 2
+
+
+def test_the_types_that_polars_converts_are_filtered_alike(cache):
+    table = pa.table(
+        {
+            "seconds": pa.array([0, 1, None], pa.timestamp("s")),
+            "date64": pa.array([0, 86_400_000, None], pa.date64()),
+            "time32": pa.array([0, 1, None], pa.time32("s")),
+            "half": pa.array([0.5, 1.0, None], pa.float16()),
+            "fixed": pa.array([b"a", b"b", None], pa.binary(1)),
+            "codes": pa.array([5, 7, None]).dictionary_encode(),
+            "ordered": pa.DictionaryArray.from_arrays([0, 1, None], ["b", "a"], ordered=True),
+        }
+    )
+    frame, lazy = pl.DataFrame(table), scan(cache.cache(table))
+    for column in frame:
+        predicate = col(column.name) > column[0]
+        assert_frame_equal(lazy.filter(predicate).collect(), frame.filter(predicate))
+
+
+def test_a_name_is_never_taken_for_a_pattern(cache):
+    frame = pl.DataFrame({"n": [1, 2, 3], "^.*$": [4, 5, 6], "*": [7, 8, 9]})
+    lazy = scan(cache.cache(frame))
+    assert lazy.filter(col("n") > 1, col("n") % 2 == 0).collect().rows() == [(2, 5, 8)]
+
+
+def test_a_query_can_be_scanned_unless_it_aggregates_or_limits(cache):
+    dataset = cache.cache(FRAME)
+    doubled = dataset.filter(sluice.col("id") < 5).select(twice=sluice.col("id") * 2)
+    assert scan(doubled).filter(col("twice") > 4).collect().rows() == [(6,), (8,)]
+    for query in dataset.limit(1), dataset.agg(n=sluice.count()):
+        with pytest.raises(sluice.errors.UnsupportedError, match="persist the query"):
+            scan(query)
+    with pytest.raises(sluice.errors.TypeMismatchError, match="a dataset or a query"):
+        scan(FRAME)
+
+
+def test_a_failure_of_the_source_reaches_the_caller(cache):
+    def fail():
+        raise OSError("the file has gone")
+
+    lazy = scan(cache.cache([lambda: AWKWARD, fail], schema=AWKWARD.schema))
+    with pytest.raises(sluice.errors.SourceError, match="the file has gone"):
+        lazy.collect()
+
+
+def test_pyarrow_is_not_needed():
+    program = """
+import sys
+sys.modules["pyarrow"] = None
+import polars as pl, sluice.polars
+lazy = sluice.polars.scan(sluice.Cache().cache(pl.DataFrame({"n": [1, 2, 3]})))
+print(lazy.filter(pl.col("n").is_in([2, 3])).sum().collect().item())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "5\n"
