@@ -1,6 +1,7 @@
 """Polars gives the same answers over a dataset as over its own frame, and Sluice does the work."""
 
 import functools
+import itertools
 import math
 import operator
 import random
@@ -33,6 +34,7 @@ PUSHED = [
     col("i").eq_missing(col("j")),
     col("i").ne_missing(1),
     col("i").is_null(),
+    col("i").is_in(pl.Series([1, 2]).implode()),
     col("i").is_in([1, 2**63 - 1, None]),
     *(col("j").is_between(1, 3, closed) for closed in ["both", "left", "right", "none"]),
     col("small") >= 0,
@@ -81,10 +83,6 @@ NOT_PUSHED = [
     (col("j") & 1) == 1,
     col("i").cast(pl.Float64) == 2**53,
     col("i") > col("x"),
-    col("i") > col("price"),
-    col("moment") < col("fine"),
-    col("single").is_in([0.1]),
-    col("moment").is_in([NOON + timedelta(microseconds=1)]),
     col("i").is_in([]),
     col("i").is_in([None]),
     col("i").is_in([1, None], nulls_equal=True),
@@ -126,6 +124,30 @@ def test_sluice_evaluates(lazy, predicate, monkeypatch):
 def test_the_adapter_applies_what_sluice_cannot(lazy, predicate):
     for condition in predicate, ~predicate:
         assert_agrees(lazy, lambda frame, by=condition: frame.filter(by).select("id"))
+
+
+@pytest.mark.parametrize(
+    "kin",
+    [
+        ["i", "small", "big", "x", "single", "price", "flag"],
+        ["day", "moment", "fine", "zoned"],
+        ["text", "kind", "grade", "blob"],
+    ],
+)
+def test_different_types_meet_as_they_do_in_polars(lazy, kin):
+    compared = 0
+    for ours, theirs in itertools.permutations(kin, 2):
+        values = FRAME[theirs].head(11).drop_nulls()
+        operands = [col(theirs), *(pl.lit(value, values.dtype) for value in values.tail(2))]
+        predicates = [test(col(ours), x) for test in (operator.eq, operator.gt) for x in operands]
+        for predicate in *predicates, col(ours).is_in(values.to_list()):
+            try:
+                expected = FRAME.filter(predicate)["id"]
+            except pl.exceptions.PolarsError:
+                continue
+            assert lazy.filter(predicate).select("id").collect()["id"].equals(expected), predicate
+            compared += 1
+    assert compared > len(kin) ** 2
 
 
 def test_a_conjunction_is_shared_between_them(lazy, monkeypatch):

@@ -133,62 +133,49 @@ def _condition(node: _Node, schema: pl.Schema) -> Expr:
         case {"Boolean": "Not"}, [operand]:
             return ~_condition(operand, schema)
         case {"Boolean": "IsNull"}, [operand]:
-            return _value(operand, schema)[0].is_null()
+            return _value(operand).is_null()
         case {"Boolean": "IsNotNull"}, [operand]:
-            return _value(operand, schema)[0].is_not_null()
+            return _value(operand).is_not_null()
         case {"Boolean": {"IsBetween": {"closed": closed}}}, [operand, low, high]:
             above = _compare(operand, "GtEq" if closed in ("Both", "Left") else "Gt", low, schema)
             below = _compare(operand, "LtEq" if closed in ("Both", "Right") else "Lt", high, schema)
             return above & below
         case {"Boolean": {"IsIn": {"nulls_equal": False}}}, [operand, values]:
-            return _is_in(operand, values, schema)
+            return _is_in(operand, values)
         case {"StringExpr": "StartsWith"}, [operand, text]:
-            return _value(operand, schema)[0].starts_with(_constant(text).item())
+            return _value(operand).starts_with(_constant(text).item())
         case {"StringExpr": "EndsWith"}, [operand, text]:
-            return _value(operand, schema)[0].ends_with(_constant(text).item())
+            return _value(operand).ends_with(_constant(text).item())
         case {"StringExpr": {"Contains": {"literal": True}}}, [operand, text]:
-            return _value(operand, schema)[0].contains(_constant(text).item())
+            return _value(operand).contains(_constant(text).item())
     raise UnsupportedError("Sluice lacks the operation")
 
 
 def _compare(left: _Node, name: str, right: _Node, schema: pl.Schema) -> Expr:
-    (a, a_type), (b, b_type) = _value(left, schema), _value(right, schema)
-    _require_alike(a_type, b_type)
+    """Where Polars would round an operand, it has already written a cast, which is not pushed."""
     if name in _EQUALITIES:
-        return _EQUALITIES[name](a, b)
-    if pl.Enum in (a_type, b_type):
+        return _EQUALITIES[name](_value(left), _value(right))
+    columns = left.expr.meta.root_names() + right.expr.meta.root_names()
+    if any(schema[column] == pl.Enum for column in columns):
         raise UnsupportedError("an Enum is ordered by its categories")
-    return _ORDERINGS[name](a, b)
+    return _ORDERINGS[name](_value(left), _value(right))
 
 
-def _is_in(operand: _Node, values: _Node, schema: pl.Schema) -> Expr:
+def _is_in(operand: _Node, values: _Node) -> Expr:
     """Polars ignores NULLs among the values, and gives NULL for a NULL even if there are none."""
-    value, kind = _value(operand, schema)
     members = _constant(values).explode().drop_nulls()
-    _require_alike(kind, members.dtype)
     if members.is_empty():
         raise UnsupportedError("in Sluice, IN () is never NULL")
-    return value.is_in(members)
+    return _value(operand).is_in(members)
 
 
-def _require_alike(*types: pl.DataType) -> None:
-    """Between other types, Polars may round where Sluice is exact."""
-    texts = (pl.String, pl.Categorical, pl.Enum)
-    if not (
-        types[0] == types[1]
-        or all(each.is_decimal() for each in types)
-        or all(isinstance(each, texts) for each in types)
-    ):
-        raise UnsupportedError("the types differ")
-
-
-def _value(node: _Node, schema: pl.Schema) -> tuple[Expr, pl.DataType]:
+def _value(node: _Node) -> Expr:
     match node.json:
         case {"Column": name}:
-            return col(name), schema[name]
+            return col(name)
     constant = _constant(node)
     is_time = constant.dtype.is_temporal() and not constant.has_nulls()
-    return _time(constant) if is_time else lit(constant.item()), constant.dtype
+    return _time(constant) if is_time else lit(constant.item())
 
 
 def _time(constant: pl.Series) -> Expr:
@@ -207,6 +194,6 @@ def _time(constant: pl.Series) -> Expr:
 
 def _constant(node: _Node) -> pl.Series:
     match node.json:
-        case {"Literal": {"Scalar": _}}:
-            return pl.select(node.expr).to_series()
+        case {"Literal": _} if len(constant := pl.select(node.expr).to_series()) == 1:
+            return constant
     raise UnsupportedError("the operand is computed")
