@@ -2,8 +2,6 @@
 
 #include "cache/evict.h"
 
-#include <inttypes.h>
-
 static void init_tier(sluice_cache *cache, sl_tier *tier, const sluice_allocator *allocator,
                       uint64_t limit)
 {
@@ -65,16 +63,6 @@ void sluice_cache_release(sluice_cache *cache)
     sluice_context_release(context);
 }
 
-static sluice_status fit(const sl_call *call, sluice_cache *cache, sl_tier *tier, uint64_t limit)
-{
-    if (sl_evict_down_to(cache, tier, limit))
-        return SLUICE_OK;
-    return SL_FAIL(call, SLUICE_NO_MEMORY,
-                   "a budget of %" PRIu64 " bytes is too small: %" PRIu64
-                   " are held by data that can be neither spilled nor recomputed",
-                   limit, tier->arena.budget.used);
-}
-
 /* Yields. Changes both limits or neither. Eviction lets go of the lock, so one tier may grow again
  * while the other shrinks. */
 static sluice_status set_limits(const sl_call *call, sluice_cache *cache, uint64_t heap_limit,
@@ -82,8 +70,8 @@ static sluice_status set_limits(const sl_call *call, sluice_cache *cache, uint64
 {
     sl_budget *heap = &cache->heap.arena.budget, *off_heap = &cache->off_heap.arena.budget;
     while (heap->used > heap_limit || off_heap->used > off_heap_limit) {
-        SL_TRY(fit(call, cache, &cache->heap, heap_limit));
-        SL_TRY(fit(call, cache, &cache->off_heap, off_heap_limit));
+        SL_TRY(sl_evict_down_to(call, cache, &cache->heap, heap_limit));
+        SL_TRY(sl_evict_down_to(call, cache, &cache->off_heap, off_heap_limit));
     }
     heap->limit = heap_limit;
     off_heap->limit = off_heap_limit;

@@ -1,5 +1,6 @@
 #include "cache/evict.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* One attempt to make room. */
@@ -11,6 +12,7 @@ typedef struct demand {
     bool waits;                 /* for memory that is in use for a moment, when there is no other */
     bool waits_for_builders;    /* which a builder must not, as they may be waiting for it */
     bool disk_failed;
+    sluice_error *disk_error; /* may be NULL */
 } demand;
 
 static bool comes_back_alone(const sl_chunk *chunk)
@@ -62,11 +64,11 @@ static sl_chunk *choose_victim(const demand *need, bool *pinned)
 
 static void spill_victim(demand *need, sl_chunk *chunk)
 {
-    const sl_call quiet = sl_call_on(need->cache->context, NULL);
+    const sl_call call = sl_call_on(need->cache->context, need->disk_error);
     bool full;
     chunk->busy = true;
     chunk->slot.pins++;
-    if (sl_chunk_spill(&quiet, chunk, sl_slot_memory(&chunk->slot), &full) != SLUICE_OK)
+    if (sl_chunk_spill(&call, chunk, sl_slot_memory(&chunk->slot), &full) != SLUICE_OK)
         need->disk_failed = true;
     sl_chunk_unpin(chunk);
     chunk->busy = false;
@@ -216,16 +218,30 @@ bool sl_evict_and_admit(sl_chunk *chunk, const void *bytes, size_t size, uint64_
     return true;
 }
 
-bool sl_evict_down_to(sluice_cache *cache, sl_tier *tier, uint64_t limit)
+sluice_status sl_evict_down_to(const sl_call *call, sluice_cache *cache, sl_tier *tier,
+                               uint64_t limit)
 {
-    demand need = {cache,       tier,          SL_MUST_FIT,
-                   SL_MUST_FIT, .waits = true, .waits_for_builders = true};
-    bool possible = true;
+    sluice_error disk_error;
+    demand need = {cache,
+                   tier,
+                   SL_MUST_FIT,
+                   SL_MUST_FIT,
+                   .waits = true,
+                   .waits_for_builders = true,
+                   .disk_error = &disk_error};
+    const sl_budget *budget = &tier->arena.budget;
     tier->pressing++;
-    while (possible && tier->arena.budget.used > limit)
-        possible = free_something(&need);
+    while (budget->used > limit && free_something(&need))
+        continue;
     tier->pressing--;
-    return possible;
+    if (budget->used <= limit)
+        return SLUICE_OK;
+    if (need.disk_failed)
+        return SL_FAIL(call, SLUICE_IO, "%s", disk_error.message);
+    return SL_FAIL(call, SLUICE_NO_MEMORY,
+                   "a budget of %" PRIu64 " bytes is too small: %" PRIu64
+                   " are held by data that can be neither spilled nor recomputed",
+                   limit, budget->used);
 }
 
 uint64_t sl_evict_bytes(sluice_cache *cache, sl_tier *tier, uint64_t bytes)

@@ -27,8 +27,9 @@ bool sl_evict_for_statistics(sluice_cache *cache, sl_tier *tier, size_t size,
  * knowing of it. */
 bool sl_evict_and_admit(sl_chunk *chunk, const void *bytes, size_t size, uint64_t previous_use);
 
-/* False if more than `limit` cannot be evicted. */
-bool sl_evict_down_to(sluice_cache *cache, sl_tier *tier, uint64_t limit);
+/* Fails if more than `limit` cannot be evicted: with SLUICE_IO if a spill failed on the way. */
+sluice_status sl_evict_down_to(const sl_call *call, sluice_cache *cache, sl_tier *tier,
+                               uint64_t limit);
 
 /* Evicts chunks until `bytes` are freed, and returns how many were. Waits for no pin. */
 uint64_t sl_evict_bytes(sluice_cache *cache, sl_tier *tier, uint64_t bytes);

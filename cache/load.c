@@ -70,10 +70,11 @@ static sluice_status read_copy(const sl_call *call, sl_loader *loader, const sl_
     return status;
 }
 
-/* Not locked. Tries each of `count` copies and then the saved file, if there is one, and repairs
- * the copies that failed. SLUICE_CORRUPT only if trying again could not help. */
+/* Not locked. Tries each of `count` copies, from `first` round, and then the saved file, if there
+ * is one, and repairs the copies that failed. SLUICE_CORRUPT only if trying again could not help.
+ */
 static sluice_status read_any(const sl_call *call, sl_loader *loader, const sl_chunk *chunk,
-                              uint32_t count, forms *bytes)
+                              size_t first, uint32_t count, forms *bytes)
 {
     const sl_saved *saved = sl_record_dataset(chunk->record)->origin.saved;
     const sl_copy *copies = sl_chunk_copies(chunk);
@@ -82,7 +83,8 @@ static sluice_status read_any(const sl_call *call, sl_loader *loader, const sl_c
     sluice_status status = SLUICE_CORRUPT;
     uint32_t failed = 0;
     for (; failed < count; failed++) {
-        const sluice_status tried = read_copy(call, loader, &copies[failed], bytes);
+        const sluice_status tried =
+            read_copy(call, loader, &copies[(first + failed) % count], bytes);
         status = tried == SLUICE_CORRUPT ? status : tried;
         if (tried == SLUICE_OK || tried == SLUICE_NO_MEMORY)
             break;
@@ -91,7 +93,7 @@ static sluice_status read_any(const sl_call *call, sl_loader *loader, const sl_c
         status = sl_saved_chunk(call, saved, &loader->codec, &chunk->record->directory,
                                 sl_chunk_column(chunk), bytes->stored, bytes->plain);
     for (uint32_t i = 0; status == SLUICE_OK && i < failed; i++)
-        sl_copy_repair(&copies[i], bytes->stored);
+        sl_copy_repair(&copies[(first + i) % count], bytes->stored);
     return status;
 }
 
@@ -154,9 +156,10 @@ sluice_status sl_load_chunk(const sl_call *call, sl_loader *loader, sl_chunk *ch
         return give_up(call, chunk, SL_FAIL(call, SLUICE_CORRUPT, "a chunk was dropped"), loaded);
 
     const uint32_t copies = chunk->on_disk ? sl_level_copies(chunk->record->level) : 0;
+    const size_t first = chunk->disk_reads++;
     forms bytes = {.entry = *sl_chunk_entry(chunk)};
     sl_unlock(&dataset->cache->monitor);
-    const sluice_status status = read_any(call, loader, chunk, copies, &bytes);
+    const sluice_status status = read_any(call, loader, chunk, first, copies, &bytes);
     sl_lock(&dataset->cache->monitor);
     if (status != SLUICE_OK)
         return give_up(call, chunk, status, loaded);

@@ -20,7 +20,8 @@ typedef struct sl_chunk {
     sl_slot slot;
     sl_link by_use;
     sl_record *record;
-    uint64_t used; /* by the cache's clock; it is remembered when the chunk leaves memory */
+    uint64_t used;       /* by the cache's clock; it is remembered when the chunk leaves memory */
+    uint32_t disk_reads; /* its copies take turns, so that damage to any of them is found */
     bool in_memory, on_disk;
     bool busy; /* one thread is bringing it into memory, or writing its copies */
 } sl_chunk;
