@@ -1,6 +1,7 @@
 #include "cache/arena.h"
 
 #include "cache/os.h"
+#include "columnar/allocator.h"
 #include "columnar/memory.h"
 
 #include <string.h>
@@ -45,7 +46,11 @@ void sl_arena_init(sl_arena *arena, sl_monitor *monitor, const sluice_allocator 
 
 static sl_region *allocate_region(const sluice_allocator *allocator, size_t size)
 {
+    /* The C library would keep the advice below on its heap, where each small block that came later
+     * would make a whole huge page resident. */
     const bool huge = size >= SL_OS_HUGE_PAGE;
+    if (huge && allocator && allocator->allocate == sl_default_allocator().allocate)
+        allocator = NULL;
     const size_t alignment = huge ? SL_OS_HUGE_PAGE : SL_ALIGNMENT;
     sl_region *region =
         allocator ? allocator->allocate(allocator->state, size, alignment) : sl_os_map(size);

@@ -1,10 +1,11 @@
 #include "cache/draft.h"
 
-#include <string.h>
+#include "cache/os.h"
+#include "columnar/column.h"
 
 static size_t draft_size(uint32_t columns)
 {
-    return sizeof(sl_draft) + sl_directory_size(columns) + columns * sizeof(void *);
+    return sizeof(sl_draft) + sl_directory_size(columns) + columns * sizeof(sl_buffer);
 }
 
 sluice_status sl_draft_create(const sl_call *call, const sluice_schema *schema, bool with_stage,
@@ -16,7 +17,7 @@ sluice_status sl_draft_create(const sl_call *call, const sluice_schema *schema, 
         return SLUICE_NO_MEMORY;
     made->context = call->context;
     made->directory = sl_directory_at(made + 1, columns);
-    made->chunks = (const void **)(made->directory.entries + columns);
+    made->chunks = (sl_buffer *)(made->directory.entries + columns);
 
     const sluice_status status =
         with_stage ? sl_stage_create(call, schema, &made->stage) : SLUICE_OK;
@@ -27,30 +28,42 @@ sluice_status sl_draft_create(const sl_call *call, const sluice_schema *schema, 
     return status;
 }
 
+static void discard_column(const sl_column *column)
+{
+    sl_os_discard_pages(column->values.data, column->values.capacity);
+    sl_os_discard_pages(column->offsets.data, column->offsets.capacity);
+    for (uint32_t i = 0; i < column->type->child_count; i++)
+        discard_column(&column->children[i]);
+}
+
 void sl_draft_free(sl_draft *draft)
 {
     if (!draft)
         return;
-    if (draft->stage)
+    if (draft->stage) {
+        discard_column(sl_stage_table(draft->stage));
         sl_stage_free(draft->stage);
-    sl_pool_free(draft->context, &draft->bytes);
+    }
+    for (uint32_t i = 0; i < draft->directory.columns; i++) {
+        sl_os_discard_pages(draft->chunks[i].data, draft->chunks[i].capacity);
+        sl_buffer_free(draft->context, &draft->chunks[i]);
+    }
     sl_free(draft->context, draft, draft_size(draft->directory.columns));
 }
 
 sluice_status sl_draft_set_chunk(const sl_call *call, sl_draft *draft, uint32_t column,
                                  const void *plain, size_t size)
 {
-    void *copy = sl_pool_take(call, &draft->bytes, size);
-    if (!copy)
-        return SLUICE_NO_MEMORY;
-    draft->chunks[column] = memcpy(copy, plain, size);
-    return SLUICE_OK;
+    sl_buffer *chunk = &draft->chunks[column];
+    if (size > chunk->capacity) /* growing would double it */
+        sl_buffer_free(call->context, chunk);
+    chunk->size = 0;
+    return sl_buffer_append(call, chunk, plain, size);
 }
 
 sluice_status sl_draft_encode(const sl_call *call, sl_draft *draft)
 {
     sl_directory *directory = &draft->directory;
-    sl_pool_reset(call->context, &draft->bytes);
     for (uint32_t column = 0; column < directory->columns; column++) {
         sl_encoded chunk;
         SL_TRY(sl_stage_encode(call, draft->stage, column, &chunk));

@@ -18,13 +18,14 @@ typedef struct sl_draft {
     sluice_context *context;
     sl_stage *stage; /* NULL if the rows come already encoded */
     sl_directory directory;
-    const void **chunks; /* each in `bytes`, or NULL if it lies in a saved file */
-    sl_pool bytes;
+    sl_buffer *chunks; /* without data if they lie in a saved file */
     sl_chore chore;
 } sl_draft;
 
 sluice_status sl_draft_create(const sl_call *call, const sluice_schema *schema, bool with_stage,
                               sl_draft **draft);
+
+/* Also gives its pages back to the system: it may be far larger than what it built. */
 void sl_draft_free(sl_draft *draft);
 
 /* Turns the stage's rows into the chunks and their directory. It may be repeated. */

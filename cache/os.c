@@ -252,6 +252,7 @@ size_t sl_os_page_size(void)
 
 void *sl_os_map(size_t size)
 {
+    size += -size % sl_os_page_size();
     const size_t spare = size >= SL_OS_HUGE_PAGE ? SL_OS_HUGE_PAGE : 0;
     char *mapped =
         mmap(NULL, size + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

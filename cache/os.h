@@ -54,7 +54,8 @@ void sl_os_replace_end(sl_replacement *replacement);
 
 size_t sl_os_page_size(void);
 
-/* Whole pages, or NULL. A mapping that can hold a huge page is aligned to one. */
+/* The whole pages that hold `size` bytes, or NULL. A mapping that can hold a huge page is aligned
+ * to one. */
 void *sl_os_map(size_t size);
 void sl_os_unmap(void *memory, size_t size);
 

@@ -39,10 +39,6 @@ static sluice_status copy_chunk(conversion *work, sl_chunk *chunk, sl_loaded *lo
 /* Yields. If a chunk is lost, the edition keeps none, and there is nothing left to convert. */
 static sluice_status copy_record(conversion *work, sl_record *record)
 {
-    sl_monitor *monitor = &work->dataset->cache->monitor;
-    sl_unlock(monitor);
-    sl_pool_reset(work->call.context, &work->draft->bytes);
-    sl_lock(monitor);
     work->draft->first_row = record->first_row;
     work->draft->directory.rows = record->directory.rows;
     for (uint32_t column = 0; column < record->directory.columns; column++) {

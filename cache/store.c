@@ -92,8 +92,8 @@ static sluice_status store_chunk(const sl_store *store, sl_chunk *chunk, const v
 static sluice_status store_chunks(const sl_store *store, const sl_draft *draft, sl_record *record)
 {
     for (uint32_t column = 0; column < draft->directory.columns; column++)
-        if (draft->chunks[column] && store->edition->keeps == SL_KEEPS_CHUNKS)
-            SL_TRY(store_chunk(store, &record->chunks[column], draft->chunks[column]));
+        if (draft->chunks[column].data && store->edition->keeps == SL_KEEPS_CHUNKS)
+            SL_TRY(store_chunk(store, &record->chunks[column], draft->chunks[column].data));
     return SLUICE_OK;
 }
 

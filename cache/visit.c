@@ -27,7 +27,7 @@ static sluice_status fetch_from_draft(const sl_call *call, void *state, uint32_t
     const sl_draft *draft = worker->draft;
     const struct sl_saved *saved = worker->action->dataset->origin.saved;
     (void)call;
-    *chunk = draft->chunks[column];
+    *chunk = draft->chunks[column].data;
     if (saved)
         SL_TRY(
             sl_load_saved(&worker->call, &worker->loader, saved, &draft->directory, column, chunk));
