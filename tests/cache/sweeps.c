@@ -88,6 +88,15 @@ static sluice_status derive(trial *t, sluice_dataset **derived)
     return status;
 }
 
+static sluice_status change_level(const trial *t)
+{
+    const sluice_status status =
+        sluice_dataset_persist(t->dataset, t->life->later_level, &test_error);
+    CHECK_EQ(sluice_dataset_level(t->dataset),
+             status == SLUICE_OK ? t->life->later_level : t->life->level);
+    return status;
+}
+
 static sluice_status render_report(const trial *t)
 {
     sluice_report *report;
@@ -133,7 +142,7 @@ static void live(trial *t)
     STEP(t, ask_take(q));
     STEP(t, sluice_cache_set_limits(t->cache, budget, budget, &test_error));
     use_derived(t);
-    STEP(t, sluice_dataset_persist(t->dataset, t->life->later_level, &test_error));
+    STEP(t, change_level(t));
     (void)sluice_cache_shrink(t->cache, UINT64_MAX);
     use_saved(t);
     STEP(t, render_report(t));

@@ -2,7 +2,9 @@
 
 import math
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import sluice
@@ -46,6 +48,11 @@ class Workload:
         assert_same_rows(groups.agg(n=sluice.count(), total=number.sum()), self.expected)
 
     def check_rows(self, dataset):
+        """Every column of every partition, and then the first rows."""
+        some = self.partition.filter(pc.field(self.number) == 20)
+        assert len(some) > 0
+        expected = pa.concat_tables([some] * self.copies)
+        assert_identical(dataset.filter(col(self.number) == 20), expected)
         assert_identical(dataset.limit(70_000), self.partition.slice(0, 70_000))
 
 
@@ -63,11 +70,9 @@ def test_answers_are_the_same_and_the_budget_holds(workloads, level, share, spil
         memory_limit=budget, off_heap_limit=budget, spill_dirs=spill_dirs, threads=2
     )
     datasets = [each.persist(cache, level) for each in workloads]
-    for _ in range(2):
+    for check in (Workload.check_aggregate, Workload.check_rows):
         for workload, dataset in zip(workloads, datasets, strict=True):
-            workload.check_aggregate(dataset)
-    for workload, dataset in zip(workloads, datasets, strict=True):
-        workload.check_rows(dataset)
+            check(workload, dataset)
 
     storage = cache.storage()
     assert storage.memory_peak <= budget
@@ -80,3 +85,29 @@ def test_answers_are_the_same_and_the_budget_holds(workloads, level, share, spil
         assert storage.disk_bytes > 0
     if level == StorageLevel.NONE:
         assert all(each.fraction_cached == 0 for each in storage.datasets)
+
+
+def words(size, count):
+    letters = np.random.default_rng(0).integers(97, 123, size * count, dtype=np.uint8)
+    return pa.array(letters.view(f"S{size}"))
+
+
+def lists(items, length):
+    return pa.ListArray.from_arrays(range(0, len(items) + 1, length), items)
+
+
+@pytest.mark.parametrize(
+    ("columns", "mib"),
+    [
+        (lambda: [np.arange(140_000) ** 2 % 1000], 4),
+        (lambda: np.random.default_rng(0).integers(0, 2**62, (32, 70_000)), 64),
+        (lambda: [words(150, 70_000)] * 2, 128),
+        (lambda: [lists(words(4, 70_000 * 32), 32)], 128),
+    ],
+    ids=["one integer", "32 integers", "text", "lists of text"],
+)
+def test_the_scratch_that_the_manual_asks_for_is_enough(columns, mib):
+    table = pa.table({f"c{i}": column for i, column in enumerate(columns())})
+    dataset = sluice.Cache(scratch_limit=mib * 2**20).persist(table, StorageLevel.DISK_ONLY)
+    for _ in range(2):
+        assert_identical(dataset, table)
