@@ -49,7 +49,7 @@ def run(source: Path, settings: dict[str, str]) -> Result:
         lineitem.unpersist(blocking=True)
 
         build = _time(lambda: _build(lineitem), warm_ups=0, runs=1)
-        q6 = _time(lambda: spark.sql(Q6).collect(), warm_ups=15, runs=15)
+        q6 = _time(lambda: spark.sql(Q6).collect(), warm_ups=50, runs=21)
         scan = _time(lambda: _scan(lineitem), warm_ups=1, runs=3)
         return Result(_memory_bytes(spark), build, q6, scan)
 

@@ -8,7 +8,8 @@ import pyspark
 from pyspark import StorageLevel
 from pyspark.sql import SparkSession
 
-JAR = Path(__file__).parents[2] / "build/spark/sluice-spark.jar"
+ROOT = Path(__file__).parents[2]
+JAR = ROOT / "build/spark/sluice-spark.jar"
 SPARK_HOME = Path(pyspark.__file__).parent
 
 # In PySpark only the first, the level of cache(), keeps objects. The others keep serialized bytes.

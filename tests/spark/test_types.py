@@ -77,6 +77,14 @@ def test_every_type_comes_back_from_rows(spark):
     check_round_trip(table(spark, ORDERED | OTHERS | NOT_IN_PARQUET))
 
 
+def test_flat_types_come_back_without_the_nested_ones(spark):
+    """They take a quicker way into rows. Four times over, their null bits need two words."""
+    flat = {name: ORDERED[name] for name in ORDERED if name not in ("decimal19", "decimal38")}
+    flat |= {"void": ["NULL"], "growing": ["repeat('x', id % 19)", "repeat('y', id)", "'z'"]}
+    frame = table(spark, {f"{name}{n}": flat[name] for n in range(4) for name in flat})
+    check_round_trip(frame, LEVELS[:1])
+
+
 def test_every_type_comes_back_from_parquet_vectors(spark, tmp_path):
     rows = table(spark, ORDERED | OTHERS).selectExpr("*", "id DIV 2500 AS part")
     rows.write.partitionBy("part").parquet(str(tmp_path / "t"))

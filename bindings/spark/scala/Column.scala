@@ -34,7 +34,6 @@ private[spark] final class Column(val form: Form) extends ColumnVector(form.data
   private var capacity = 0 // in rows
 
   private def at(element: Int): Long = Platform.BYTE_ARRAY_OFFSET + element.toLong * width
-  private def length(row: Int): Int = offsets(row + 1) - offsets(row)
 
   // Reading
 
@@ -51,10 +50,24 @@ private[spark] final class Column(val form: Form) extends ColumnVector(form.data
   def getChild(ordinal: Int): ColumnVector = children(ordinal)
   def close(): Unit = ()
 
+  /** Of a string or a list. */
+  def length(row: Int): Int = offsets(row + 1) - offsets(row)
+
+  /** A value of up to 8 bytes, as a signed integer. */
+  def getWidened(row: Int): Long = width match {
+    case 8 => getLong(row)
+    case 4 => getInt(row)
+    case 2 => getShort(row)
+    case _ => getByte(row)
+  }
+
+  def copyBytes(row: Int, to: Array[Byte], start: Int): Unit =
+    System.arraycopy(values, offsets(row), to, start, length(row))
+
   def getDecimal(row: Int, precision: Int, scale: Int): Decimal =
     if (isNullAt(row)) null
     else if (width == 16) Decimal(new BigDecimal(getInt128(row), scale), precision, scale)
-    else Decimal.createUnsafe(if (width == 8) getLong(row) else getInt(row), precision, scale)
+    else Decimal.createUnsafe(getWidened(row), precision, scale)
 
   private def getInt128(row: Int): BigInteger = {
     val low = getLong(row)

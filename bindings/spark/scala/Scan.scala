@@ -1,7 +1,6 @@
 package sluice.spark
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection
 import org.apache.spark.sql.columnar.CachedBatch
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
@@ -15,35 +14,11 @@ private[spark] final class Scan(form: Form.Structs, selected: Seq[Int]) {
   private val decoded = selected.distinct.toVector
   private val table = new Column(Form.Structs.of(decoded.map(form.children)))
   private val columns = selected.map(decoded.zip(table.children).toMap).toArray
-  private val output = new ColumnarBatch(columns.toArray[ColumnVector])
+
+  def toRows(input: Iterator[CachedBatch]): Iterator[InternalRow] = Rows(columns, decode(input))
 
   def toColumns(input: Iterator[CachedBatch]): Iterator[ColumnarBatch] =
-    decode(input).map { rows =>
-      output.setNumRows(rows)
-      output
-    }
-
-  /** The operators above a scan take its rows to be UnsafeRows. */
-  def toRows(input: Iterator[CachedBatch]): Iterator[InternalRow] = new Iterator[InternalRow] {
-    private val project = UnsafeProjection.create(columns.map(_.dataType))
-    private val counts = decode(input)
-    private var row, rows = 0
-
-    def hasNext: Boolean = row < rows || refill()
-
-    def next(): InternalRow = {
-      if (!hasNext) throw new NoSuchElementException("the scan has ended")
-      row += 1
-      project(output.getRow(row - 1))
-    }
-
-    private def refill(): Boolean = counts.hasNext && {
-      row = 0
-      rows = counts.next()
-      output.setNumRows(rows)
-      true
-    }
-  }
+    decode(input).map(new ColumnarBatch(columns.toArray[ColumnVector], _))
 
   /** Each step refills the table and gives its rows, of which there is at least one. All the
     * batches of a partition carry the same condition, or none.
