@@ -8,8 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 import pyspark
-
 from peers import tables
+
 from spark import trial
 
 SERIALIZER = "spark.sql.cache.serializer"

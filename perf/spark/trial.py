@@ -7,9 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pyspark.sql import DataFrame, SparkSession
-
 from peers.timing import Timing
+from pyspark.sql import DataFrame, SparkSession
 
 # Spark reads a cache only through a DataFrame that is planned after it, so each run makes its own.
 CHECKSUM = "SELECT count(*), sum(xxhash64(*) >> 24) FROM lineitem"

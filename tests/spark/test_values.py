@@ -66,7 +66,7 @@ def repeated(spark, sql_type, values):
     The statistics of the last two decide most predicates without a scan.
     """
     rows = 2100
-    x = f"CASE id DIV {rows} WHEN 0 THEN {cycle(values)} WHEN 1 THEN {values[0]} ELSE {values[-1]} END"
+    x = f"IF(id < {rows}, {cycle(values)}, IF(id < {2 * rows}, {values[0]}, {values[-1]}))"
     return spark.range(0, 3 * rows, 1, 3).selectExpr("id", f"CAST({x} AS {sql_type}) AS x")
 
 

@@ -37,7 +37,7 @@ private[spark] final class Handle(form: Form.Structs) {
 
   def count(batch: Batch): Int = call(Native.count(_, batch.pages))
 
-  /** Decodes the rows that pass. Each step of the iterator refills `table` with the next of them. */
+  /** Decodes the rows that pass. Each step refills `table` with more of them. */
   def scan(batch: Batch, table: Column): Iterator[Column] = {
     call(Native.add(_, batch.pages))
     Iterator.continually(table).takeWhile(_ => call(Native.next(_, table)))
