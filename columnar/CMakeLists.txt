@@ -24,6 +24,7 @@ sluice_layer(columnar
     encoding/plain.c
     encoding/plain_text.c
     encoding/progression.c
+    encoding/symbol_search.c
     encoding/symbol_table.c
     encoding/symbols.c
     encoding/validity.c

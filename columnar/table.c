@@ -8,7 +8,6 @@
 
 enum {
     PREFETCH_DISTANCE = 32,
-
     CACHED_BITS = 12 /* tables up to this size are not worth prefetching */
 };
 
@@ -68,12 +67,19 @@ static sluice_status make_room(const sl_call *call, sl_table *table, size_t more
     return SLUICE_OK;
 }
 
-/* Of more than 8 bytes each. */
+SL_INLINE uint64_t words_differ(sl_slice a, sl_slice b, size_t at)
+{
+    return sl_get_unsigned(SL_LANE64, a.data + at, 0) ^ sl_get_unsigned(SL_LANE64, b.data + at, 0);
+}
+
+/* Of more than 8 bytes each. Up to 32 are compared as four words that may overlap. */
 SL_INLINE bool long_strings_equal(sl_slice a, sl_slice b)
 {
-    if (a.size != b.size || a.size > 16)
+    if (a.size != b.size || a.size > 32)
         return sl_slice_equal(a, b);
-    return !memcmp(a.data, b.data, 8) & !memcmp(a.data + a.size - 8, b.data + a.size - 8, 8);
+    const size_t last = a.size - 8;
+    return !(words_differ(a, b, 0) | words_differ(a, b, SL_MIN(last, 8)) |
+             words_differ(a, b, SL_MIN(last, 16)) | words_differ(a, b, last));
 }
 
 /* The slot that holds a key, or the empty one where it belongs. With no string, the word decides.
@@ -97,37 +103,53 @@ SL_INLINE slot *probe(const sl_table *table, uint64_t word, const sl_slice *stri
     }
 }
 
+SL_INLINE void prefetch_home(const sl_table *table, uint64_t word)
+{
+    __builtin_prefetch((const slot *)table->slots.data + home_of(word, table->bits));
+}
+
 /* The slot of word i of `n`, whose successors' slots are on their way. */
 SL_INLINE slot *probe_ahead(const sl_table *table, const uint64_t *words, size_t i, size_t n)
 {
-    const slot *slots = (const slot *)table->slots.data;
     if (table->bits > CACHED_BITS) {
-        for (size_t ahead = i ? i + PREFETCH_DISTANCE : 0;
-             ahead < n && ahead <= i + PREFETCH_DISTANCE; ahead++)
-            __builtin_prefetch(&slots[home_of(words[ahead], table->bits)]);
+        for (size_t ahead = 1; i == 0 && ahead < SL_MIN(n, (size_t)PREFETCH_DISTANCE); ahead++)
+            prefetch_home(table, words[ahead]);
+        if (i + PREFETCH_DISTANCE < n)
+            prefetch_home(table, words[i + PREFETCH_DISTANCE]);
     }
     return probe(table, words[i], NULL);
 }
 
-/* Finds the words of some strings. In a large table a lookup is three cache misses, each waiting
- * for the last, so they are taken here a stage at a time, for all the strings at once. */
-static void prepare_strings(const sl_table *table, const sl_slice *keys, size_t n, uint64_t *words)
+/* Finds the words of some strings, and the ids of nearly all that the table holds; the others get
+ * SL_ABSENT. In a large table a lookup is three cache misses, each waiting for the last, so they
+ * are taken a stage at a time. */
+static void guess_strings(const sl_table *shared, const sl_slice *keys, size_t n, uint64_t *words,
+                          uint32_t *ids)
 {
+    const sl_table table = *shared;
+    const size_t *starts = (const size_t *)table.starts.data;
     for (size_t i = 0; i < n; i++)
         words[i] = word_of(keys[i]);
-    if (table->bits <= CACHED_BITS)
-        return;
-    const size_t *starts = (const size_t *)table->starts.data;
-    uint32_t likely[SL_VECTOR];
+
+    uint16_t unproved[SL_VECTOR];
     size_t count = 0;
     for (size_t i = 0; i < n; i++) {
-        likely[count] = probe_ahead(table, words, i, n)->id_plus_one;
-        __builtin_prefetch(&starts[likely[count]]);
-        count += likely[count] && keys[i].size > 8;
+        const slot *found = probe_ahead(&table, words, i, n);
+        const uint32_t id_plus_one = found->size == keys[i].size ? found->id_plus_one : 0;
+        ids[i] = id_plus_one - 1;
+        __builtin_prefetch(&starts[id_plus_one]);
+        unproved[count] = (uint16_t)i;
+        count += id_plus_one && keys[i].size > 8;
     }
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(table->keys.data + starts[likely[i] - 1]);
-        __builtin_prefetch(table->keys.data + starts[likely[i]] - 1);
+        if (i + PREFETCH_DISTANCE < count) {
+            const sl_slice ahead = sl_table_string(&table, ids[unproved[i + PREFETCH_DISTANCE]]);
+            __builtin_prefetch(ahead.data);
+            __builtin_prefetch(ahead.data + ahead.size - 1);
+        }
+        const size_t row = unproved[i];
+        if (!long_strings_equal(keys[row], sl_table_string(&table, ids[row])))
+            ids[row] = SL_ABSENT;
     }
 }
 
@@ -168,8 +190,10 @@ sluice_status sl_table_add_strings(const sl_call *call, sl_table *table, const s
     SL_TRY(make_room(call, table, n));
     SL_TRY(sl_buffer_pad(call, &table->starts, sizeof(size_t)));
     uint64_t words[SL_VECTOR];
-    prepare_strings(table, keys, n, words);
+    guess_strings(table, keys, n, words, ids);
     for (size_t i = 0; i < n; i++) {
+        if (ids[i] != SL_ABSENT)
+            continue;
         slot *found = probe(table, words[i], &keys[i]);
         if (!found->id_plus_one) {
             SL_TRY(keep_string(call, table, keys[i]));
@@ -199,9 +223,14 @@ void sl_table_find_words(const sl_table *table, const uint64_t *keys, size_t n, 
 void sl_table_find_strings(const sl_table *table, const sl_slice *keys, size_t n, uint32_t *ids)
 {
     uint64_t words[SL_VECTOR];
-    prepare_strings(table, keys, n, words);
+    if (!table->bits) {
+        memset(ids, 0xff, n * sizeof *ids);
+        return;
+    }
+    guess_strings(table, keys, n, words, ids);
     for (size_t i = 0; i < n; i++)
-        ids[i] = table->bits ? probe(table, words[i], &keys[i])->id_plus_one - 1 : SL_ABSENT;
+        if (ids[i] == SL_ABSENT)
+            ids[i] = probe(table, words[i], &keys[i])->id_plus_one - 1;
 }
 
 void sl_table_free(sluice_context *context, sl_table *table)

@@ -3,6 +3,7 @@
 #define SL_VALUE_H
 
 #include "columnar/type.h"
+#include "kernels/element.h"
 
 #define SL_I128_MAX ((sl_i128)(~(sl_u128)0 >> 1))
 #define SL_I128_MIN (-SL_I128_MAX - 1)
@@ -60,31 +61,21 @@ SL_INLINE uint8_t *sl_slice_put(uint8_t *out, sl_slice slice)
 /* Element i of an array of integers, which may have any alignment. */
 SL_INLINE sl_i128 sl_integer_at(const void *values, sl_lane lane, bool is_unsigned, size_t i)
 {
-    const uint8_t *at = (const uint8_t *)values + (i << lane);
-    int16_t i16;
-    int32_t i32;
-    int64_t i64;
-    sl_i128 i128;
-    switch (lane) {
-    case SL_LANE8: return is_unsigned ? *at : (int8_t)*at;
-    case SL_LANE16: memcpy(&i16, at, 2); return is_unsigned ? (uint16_t)i16 : i16;
-    case SL_LANE32: memcpy(&i32, at, 4); return is_unsigned ? (sl_i128)(uint32_t)i32 : i32;
-    case SL_LANE64: memcpy(&i64, at, 8); return is_unsigned ? (sl_i128)(uint64_t)i64 : i64;
-    default: memcpy(&i128, at, 16); return i128;
+    if (lane == SL_LANE128) {
+        sl_i128 value;
+        memcpy(&value, sl_input_at(lane, values, i), sizeof value);
+        return value;
     }
+    return is_unsigned ? (sl_i128)sl_get_unsigned(lane, values, i) : sl_get_signed(lane, values, i);
 }
 
 /* Sets element i to the low bytes of `value`. */
 SL_INLINE void sl_integer_put(void *values, sl_lane lane, size_t i, sl_i128 value)
 {
-    uint8_t *at = (uint8_t *)values + (i << lane);
-    switch (lane) {
-    case SL_LANE8: memcpy(at, &value, 1); break;
-    case SL_LANE16: memcpy(at, &value, 2); break;
-    case SL_LANE32: memcpy(at, &value, 4); break;
-    case SL_LANE64: memcpy(at, &value, 8); break;
-    default: memcpy(at, &value, 16); break;
-    }
+    if (lane == SL_LANE128)
+        memcpy(sl_output_at(lane, values, i), &value, sizeof value);
+    else
+        sl_put_integer(lane, values, i, (uint64_t)value);
 }
 
 static inline double sl_float_at(const void *values, sl_lane lane, size_t i)

@@ -148,6 +148,11 @@ void sl_codes_read(const sl_kernels *kernels, const sl_codes *codes, const sl_ti
         sl_values_repeat(&base, lane, tile->n, out);
         return;
     }
+    if (base == 0 && map.step == 1 && lane == vector.lane && tile->n == SL_VECTOR &&
+        vector.head->shape == SL_SHAPE_PACKED) {
+        kernels->packed->unpack(vector.bytes, vector.head->width, out);
+        return;
+    }
     sl_offsets offsets;
     sl_shape_of(vector.head->shape)->unpack(&vector, &offsets);
     kernels->lanes->decode(vector.lane, &offsets, tile->n, base, map.step, lane, out);

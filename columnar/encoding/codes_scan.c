@@ -35,22 +35,45 @@ void sl_codes_filter(sl_decoder *decoder, const sl_codes *codes, sl_range range,
     }
 }
 
+/* For a vector of few codes, which are tested while they are unpacked. */
+static void filter_small_set(const sl_vector *vector, const sl_selection *wanted, size_t i,
+                             sl_selection *selection)
+{
+    const sl_vector_head *head = vector->head;
+    const size_t byte = SL_MIN(head->base / 8, sizeof wanted->bits - sizeof(uint32_t));
+    const uint64_t set =
+        sl_get_unsigned(SL_LANE32, wanted->bits + byte, 0) >> (head->base - 8 * byte);
+    sl_offsets spare;
+    const void *words = sl_packed_words(vector->bytes, head->width, vector->rows, &spare);
+    if (!vector->kernels->packed->filter_set(words, head->width, (uint16_t)set,
+                                             sl_selection_bits(selection, i)))
+        selection->live &= ~(UINT64_C(1) << i);
+}
+
 void sl_codes_filter_set(sl_decoder *decoder, const sl_codes *codes, const sl_selection *wanted,
                          sl_selection *selection)
 {
     const sl_kernels *kernels = decoder->call.kernels;
     const sl_lane lane = wanted->rows <= 256 ? SL_LANE8 : SL_LANE32;
+    const size_t first = sl_bits_find(wanted->bits, 0, wanted->rows, true);
     SL_EACH_VECTOR (i, selection->live) {
-        const sl_vector_head *head = &codes->heads[i];
+        const sl_vector vector = sl_codes_vector(kernels, codes, i);
+        const sl_vector_head *head = vector.head;
         const size_t end = head->base + head->span + 1;
-        if (may_prune(decoder, head) && sl_bits_find(wanted->bits, head->base, end, true) == end) {
+        const size_t next =
+            head->base <= first ? first : sl_bits_find(wanted->bits, head->base, end, true);
+        if (may_prune(decoder, head) && next >= end) {
             sl_selection_drop(selection, i);
             continue;
         }
-        const sl_tile tile = sl_dense_tile(codes->rows, (uint32_t)i);
-        uint32_t unpacked[SL_VECTOR];
-        uint8_t bitmap[SL_WORD];
         decoder->touched |= UINT64_C(1) << i;
+        if (head->span && head->shape == SL_SHAPE_PACKED && head->width <= SL_SET_WIDTH) {
+            filter_small_set(&vector, wanted, i, selection);
+            continue;
+        }
+        const sl_tile tile = sl_dense_tile(codes->rows, (uint32_t)i);
+        _Alignas(SL_ALIGNMENT) uint32_t unpacked[SL_VECTOR];
+        uint8_t bitmap[SL_WORD];
         sl_codes_read(kernels, codes, &tile, SL_IDENTITY, lane, unpacked);
         kernels->compare->lookup(lane, unpacked, tile.n, wanted->bits, false, bitmap);
         sl_selection_keep(kernels, selection, i, bitmap);

@@ -6,33 +6,20 @@
  */
 #include "columnar/encoding/encoding.h"
 #include "columnar/encoding/lengths.h"
-#include "columnar/encoding/symbol_table.h"
+#include "columnar/encoding/symbol_search.h"
 
-enum {
-    BLOCK = 32,          /* rows */
-    SMALLEST_TEXT = 2048 /* below this the table costs what it saves */
-};
+enum { SMALLEST_TEXT = 2048 }; /* below this the table costs what it saves */
 
 typedef struct body {
     const sl_zone *zones;
-    sl_codes lengths;
-    uint32_t count;
-    const uint64_t *symbols;
-    const uint8_t *sizes;
-    const uint32_t *starts; /* of each block's codes, and the end of the last */
-    const uint8_t *codes;
+    sl_coded_text text;
 } body;
-
-static size_t blocks_of(size_t rows)
-{
-    return (rows + BLOCK - 1) / BLOCK;
-}
 
 static sl_slice block_text(const sl_column *column, size_t block)
 {
     const uint32_t *offsets = sl_column_offsets(column);
-    const size_t start = offsets[SL_MIN(block * BLOCK, column->rows)];
-    const size_t end = offsets[SL_MIN((block + 1) * BLOCK, column->rows)];
+    const size_t start = offsets[SL_MIN(block * SL_BLOCK, column->rows)];
+    const size_t end = offsets[SL_MIN((block + 1) * SL_BLOCK, column->rows)];
     return (sl_slice){column->values.data + start, end - start};
 }
 
@@ -40,7 +27,7 @@ static sluice_status write_blocks(sl_encoder *encoder, const sl_column *column,
                                   const sl_symbol_table *table)
 {
     sl_buffer *out = encoder->out;
-    const size_t blocks = blocks_of(column->rows), starts = out->size;
+    const size_t blocks = sl_blocks(column->rows), starts = out->size;
     SL_TRY(sl_write(encoder, NULL, (blocks + 1) * sizeof(uint32_t)));
     const size_t codes = out->size;
     for (size_t block = 0; block < blocks; block += 2) {
@@ -82,35 +69,41 @@ static sluice_status write(sl_encoder *encoder, const sl_source *source, size_t 
     return write_blocks(encoder, column, table);
 }
 
+static const sl_coded_text *text_of(const sl_part *part)
+{
+    return &((const body *)part->body)->text;
+}
+
 static sluice_status open(sl_decoder *decoder, sl_parser *parser, sl_part *part)
 {
     (void)decoder;
-    body *b = part->body;
-    const size_t blocks = blocks_of(part->rows);
-    b->zones = sl_zones_open(parser, part->rows);
-    b->lengths = sl_codes_open(parser, part->rows);
-    b->count = *(const uint32_t *)sl_parser_take(parser, sizeof b->count);
-    b->symbols = sl_parser_take(parser, b->count * sizeof *b->symbols);
-    b->sizes = sl_parser_take(parser, b->count);
-    b->starts = sl_parser_take(parser, (blocks + 1) * sizeof *b->starts);
+    body *opened = part->body;
+    sl_coded_text *coded = &opened->text;
+    const size_t blocks = sl_blocks(part->rows);
+    opened->zones = sl_zones_open(parser, part->rows);
+    coded->lengths = sl_codes_open(parser, part->rows);
+    coded->count = *(const uint32_t *)sl_parser_take(parser, sizeof coded->count);
+    coded->symbols = sl_parser_take(parser, coded->count * sizeof *coded->symbols);
+    coded->sizes = sl_parser_take(parser, coded->count);
+    coded->starts = sl_parser_take(parser, (blocks + 1) * sizeof *coded->starts);
     if (!parser->failed)
-        b->codes = sl_parser_take(parser, b->starts[blocks]);
+        coded->codes = sl_parser_take(parser, coded->starts[blocks]);
     return SLUICE_OK;
 }
 
 /* Whether each block of a vector decodes to as many bytes as its strings have. */
 static bool blocks_are_valid(const sl_kernels *kernels, const sl_part *part, uint32_t vector)
 {
-    const body *b = part->body;
+    const sl_coded_text *coded = text_of(part);
     const uint32_t rows = sl_vector_rows(part->rows, vector);
-    const uint32_t *starts = b->starts + (size_t)vector * (SL_VECTOR / BLOCK);
+    const uint32_t *starts = coded->starts + (size_t)vector * (SL_VECTOR / SL_BLOCK);
     uint32_t offsets[SL_VECTOR + 1];
-    sl_lengths_read(kernels, &b->lengths, vector, offsets);
-    for (uint32_t row = 0; row < rows; row += BLOCK, starts++) {
+    sl_lengths_read(kernels, &coded->lengths, vector, offsets);
+    for (uint32_t row = 0; row < rows; row += SL_BLOCK, starts++) {
         size_t size = 0;
         for (size_t i = starts[0]; i < starts[1]; i++)
-            size += b->sizes[b->codes[i]];
-        if (size != offsets[SL_MIN(row + BLOCK, rows)] - offsets[row])
+            size += coded->sizes[coded->codes[i]];
+        if (size != offsets[SL_MIN(row + SL_BLOCK, rows)] - offsets[row])
             return false;
     }
     return true;
@@ -119,15 +112,15 @@ static bool blocks_are_valid(const sl_kernels *kernels, const sl_part *part, uin
 static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds bounds)
 {
     (void)bounds;
-    const body *b = part->body;
-    const size_t blocks = blocks_of(part->rows), codes = b->starts[blocks];
-    bool valid =
-        sl_lengths_are_valid(kernels, &b->lengths) &&
-        (!codes || kernels->reduce->min_max(SL_U8, b->codes, codes, NULL).high.u < b->count);
-    for (uint32_t code = 0; valid && code < b->count; code++)
-        valid = b->sizes[code] <= sizeof *b->symbols;
+    const sl_coded_text *coded = text_of(part);
+    const size_t blocks = sl_blocks(part->rows), codes = coded->starts[blocks];
+    bool valid = coded->count <= SL_SYMBOLS && sl_lengths_are_valid(kernels, &coded->lengths) &&
+                 (!codes ||
+                  kernels->reduce->min_max(SL_U8, coded->codes, codes, NULL).high.u < coded->count);
+    for (uint32_t code = 0; valid && code < coded->count; code++)
+        valid = coded->sizes[code] > 0 && coded->sizes[code] <= sizeof *coded->symbols;
     for (size_t block = 0; valid && block < blocks; block++)
-        valid = b->starts[block] <= b->starts[block + 1];
+        valid = coded->starts[block] <= coded->starts[block + 1];
     for (uint32_t vector = 0; valid && vector < sl_vectors(part->rows); vector++)
         valid = blocks_are_valid(kernels, part, vector);
     return valid;
@@ -135,13 +128,13 @@ static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds b
 
 /* Each symbol is stored as a whole word, and the next overwrites the excess. Every store's address
  * depends on the last, which leaves nothing for vector instructions to do. */
-static void expand(const body *b, size_t first_block, size_t end_block, uint8_t *out)
+static void expand(const sl_coded_text *coded, size_t first_block, size_t end_block, uint8_t *out)
 {
-    const uint64_t *symbols = b->symbols;
-    const uint8_t *sizes = b->sizes, *codes = b->codes;
-    const size_t end = b->starts[end_block];
+    const uint64_t *symbols = coded->symbols;
+    const uint8_t *sizes = coded->sizes, *codes = coded->codes;
+    const size_t end = coded->starts[end_block];
 #pragma GCC unroll 8
-    for (size_t i = b->starts[first_block]; i < end; i++) {
+    for (size_t i = coded->starts[first_block]; i < end; i++) {
         const size_t code = codes[i];
         memcpy(out, &symbols[code], sizeof *symbols);
         out += sizes[code];
@@ -158,13 +151,13 @@ typedef struct piece {
 static sluice_status decode_rows(sl_decoder *decoder, const sl_part *part, const uint32_t *offsets,
                                  uint32_t first, uint32_t last, piece *text)
 {
-    const uint32_t end = SL_MIN((last | (BLOCK - 1)) + 1, part->rows);
-    first -= first % BLOCK;
+    const uint32_t end = SL_MIN((last | (SL_BLOCK - 1)) + 1, part->rows);
+    first -= first % SL_BLOCK;
     const uint32_t *from = offsets + first % SL_VECTOR;
     uint8_t *out;
     SL_NEW(out, sl_pool_take(&decoder->call, &decoder->tile,
                              from[end - first] - from[0] + sizeof(uint64_t)));
-    expand(part->body, first / BLOCK, blocks_of(end), out);
+    expand(text_of(part), first / SL_BLOCK, sl_blocks(end), out);
     *text = (piece){out, from[0]};
     return SLUICE_OK;
 }
@@ -173,12 +166,12 @@ static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *til
                           void *room, const void **values)
 {
     (void)lane, (void)values;
-    const body *b = part->body;
+    const sl_coded_text *coded = text_of(part);
     sl_slice *out = room;
     piece text;
     uint32_t offsets[SL_VECTOR + 1];
     if (!tile->rows) {
-        sl_lengths_read(decoder->call.kernels, &b->lengths, tile->vector, offsets);
+        sl_lengths_read(decoder->call.kernels, &coded->lengths, tile->vector, offsets);
         SL_TRY(decode_rows(decoder, part, offsets, sl_tile_row(tile, 0),
                            sl_tile_row(tile, tile->n - 1), &text));
         sl_slices_at(text.data, offsets, tile->n, out);
@@ -187,10 +180,10 @@ static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *til
 
     const uint32_t *rows = tile->rows;
     SL_EACH_STRETCH (first, end, tile) {
-        sl_lengths_read(decoder->call.kernels, &b->lengths, rows[first] / SL_VECTOR, offsets);
+        sl_lengths_read(decoder->call.kernels, &coded->lengths, rows[first] / SL_VECTOR, offsets);
         for (uint32_t i = first; i < end;) {
             uint32_t stop = i + 1;
-            while (stop < end && rows[stop] / BLOCK <= rows[stop - 1] / BLOCK + 1)
+            while (stop < end && rows[stop] / SL_BLOCK <= rows[stop - 1] / SL_BLOCK + 1)
                 stop++;
             SL_TRY(decode_rows(decoder, part, offsets, rows[i], rows[stop - 1], &text));
             for (; i < stop; i++) {
@@ -205,8 +198,10 @@ static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *til
 static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predicate *predicate,
                             sl_selection *selection)
 {
-    const body *b = part->body;
-    return sl_zones_filter(decoder, part, b->zones, predicate, selection);
+    const body *opened = part->body;
+    if (sl_symbols_search(decoder, &opened->text, predicate, selection))
+        return SLUICE_OK;
+    return sl_zones_filter(decoder, part, opened->zones, predicate, selection);
 }
 
 const sl_encoding sl_symbols = {

@@ -94,27 +94,34 @@ SL_INLINE sieve sieve_of(sl_lane lane, unsigned width, sl_range range, bool inve
     return (sieve){window_of(lane, top.low.u, top.high.u), invert ? 0 : UINT64_MAX};
 }
 
-/* Returns the OR of the bits that are left. */
-SL_INLINE uint64_t filter_step(sl_lane lane, const uint8_t *packed, unsigned width, size_t s,
-                               sieve test, uint8_t *bitmap)
+/* ANDs step s of the bitmap with its verdicts, flipped. Returns the OR of the bits that are left.
+ */
+SL_INLINE uint64_t keep_step(sl_lane lane, const reg *verdicts, uint64_t flip, size_t s,
+                             uint8_t *bitmap)
 {
-    const sl_step step = sl_step_at(lane, width, s);
     const size_t runs = REGS / run_regs(lane);
     const sl_lane unit = run_bits_lane(lane);
-    reg verdicts[REGS];
     uint64_t left = 0;
-    sl_step_prefetch(packed, step);
-    SL_UNROLL
-    for (size_t r = 0; r < REGS; r++)
-        verdicts[r] = outside(lane, codes_at_top(lane, packed + r * REG, step), test.range);
     SL_UNROLL
     for (size_t run = 0; run < runs; run++) {
-        const uint64_t keep = run_bits(lane, verdicts + run * run_regs(lane)) ^ test.flip;
+        const uint64_t keep = run_bits(lane, verdicts + run * run_regs(lane)) ^ flip;
         const uint64_t kept = keep & sl_get_unsigned(unit, bitmap, s * runs + run);
         sl_put_integer(unit, bitmap, s * runs + run, kept);
         left |= kept;
     }
     return left;
+}
+
+SL_INLINE uint64_t filter_step(sl_lane lane, const uint8_t *packed, unsigned width, size_t s,
+                               sieve test, uint8_t *bitmap)
+{
+    const sl_step step = sl_step_at(lane, width, s);
+    reg verdicts[REGS];
+    sl_step_prefetch(packed, step);
+    SL_UNROLL
+    for (size_t r = 0; r < REGS; r++)
+        verdicts[r] = outside(lane, codes_at_top(lane, packed + r * REG, step), test.range);
+    return keep_step(lane, verdicts, test.flip, s, bitmap);
 }
 
 /* The shifts repeat whenever a step ends with a word, so only one period is unrolled. */
@@ -144,6 +151,36 @@ static bool filter_wide(const uint8_t *packed, unsigned width, sl_range range, b
     for (size_t s = 0; s < 64; s++)
         left |= filter_step(SL_LANE64, packed, width, s, test, bitmap);
     return left;
+}
+
+/* The set, as a byte for each code, is the table of a shuffle. */
+SL_INLINE bool filter_set_at(unsigned width, const uint8_t *packed, reg table, uint8_t *bitmap)
+{
+    uint64_t left = 0;
+    SL_UNROLL
+    for (size_t s = 0; s < 8; s++) {
+        const sl_step step = sl_step_at(SL_LANE8, width, s);
+        reg verdicts[REGS];
+        sl_step_prefetch(packed, step);
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++)
+            verdicts[r] =
+                simde_mm256_shuffle_epi8(table, codes_at(SL_LANE8, width, packed + r * REG, step));
+        left |= keep_step(SL_LANE8, verdicts, UINT64_MAX, s, bitmap);
+    }
+    return left;
+}
+
+static bool filter_set(const void *packed, unsigned width, uint16_t set, uint8_t *bitmap)
+{
+    const uint16_t twice[] = {set, set};
+    const reg table = dropped(SL_LANE8, (const uint8_t *)twice, 0);
+    switch (width) {
+    case 1: return filter_set_at(1, packed, table, bitmap);
+    case 2: return filter_set_at(2, packed, table, bitmap);
+    case 3: return filter_set_at(3, packed, table, bitmap);
+    default: return filter_set_at(4, packed, table, bitmap);
+    }
 }
 
 /* Zero where `by` is zero, and negated where it is negative. */
@@ -265,4 +302,4 @@ static sl_range min_max(const void *packed, unsigned width, const uint8_t *mask)
     return sl_reduce_avx2.min_max(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, mask);
 }
 
-const sl_packed_kernels sl_packed_avx2 = {pack, unpack, filter, sum, min_max};
+const sl_packed_kernels sl_packed_avx2 = {pack, unpack, filter, filter_set, sum, min_max};

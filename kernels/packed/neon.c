@@ -95,6 +95,15 @@ SL_INLINE void test_codes(sl_lane lane, const uint8_t *packed, unsigned width, s
     }
 }
 
+/* ANDs a register of the bitmap with its eight of verdicts, flipped, and returns it. */
+SL_INLINE reg keep_rows(const reg *verdicts, reg flip, uint8_t *bitmap)
+{
+    const reg passed = simde_vpaddq_u8(verdict_nibbles(verdicts), verdict_nibbles(verdicts + 4));
+    const reg kept = both(load(bitmap), differ(passed, flip));
+    store(bitmap, kept);
+    return kept;
+}
+
 /* The verdicts pass through memory, whose units are otherwise idle, so that every lane makes its
  * bits a full register at a time. */
 static bool filter(const void *packed, unsigned width, sl_range range, bool invert, uint8_t *bitmap)
@@ -105,12 +114,23 @@ static bool filter(const void *packed, unsigned width, sl_range range, bool inve
     else
         memset(verdicts, 0xff, sizeof verdicts); /* every code is zero, and so is the range */
     const reg flip = splat(SL_LANE8, invert ? 0xff : 0);
-    for (size_t r = 0; r < REGS; r++) {
-        const reg inside = simde_vpaddq_u8(verdict_nibbles(verdicts + 8 * r),
-                                           verdict_nibbles(verdicts + 8 * r + 4));
-        const reg kept = both(load(bitmap + r * REG), differ(inside, flip));
-        store(bitmap + r * REG, kept);
-        left = either(left, kept);
+    for (size_t r = 0; r < REGS; r++)
+        left = either(left, keep_rows(verdicts + 8 * r, flip, bitmap + r * REG));
+    return any(left);
+}
+
+/* The set, as a byte for each code, is the table of a shuffle. */
+static bool filter_set(const void *packed, unsigned width, uint16_t set, uint8_t *bitmap)
+{
+    const reg table = counted(SL_LANE8, (const uint8_t *)&set, 0);
+    reg left = zero();
+    for (size_t s = 0; s < 8; s++) {
+        reg x[REGS];
+        read_codes(SL_LANE8, packed, width, s, x);
+        SL_UNROLL
+        for (size_t r = 0; r < REGS; r++)
+            x[r] = shuffle(table, x[r]);
+        left = either(left, keep_rows(x, zero(), bitmap + s * REG));
     }
     return any(left);
 }
@@ -158,4 +178,4 @@ static sl_range min_max(const void *packed, unsigned width, const uint8_t *mask)
     return sl_reduce_neon.min_max(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, mask);
 }
 
-const sl_packed_kernels sl_packed_neon = {pack, unpack, filter, sum, min_max};
+const sl_packed_kernels sl_packed_neon = {pack, unpack, filter, filter_set, sum, min_max};

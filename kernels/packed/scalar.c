@@ -48,18 +48,33 @@ static void unpack(const void *packed, unsigned width, void *codes)
         memset(codes, 0, SL_VECTOR);
 }
 
-static bool filter(const void *packed, unsigned width, sl_range range, bool invert, uint8_t *bitmap)
+static bool keep(const uint8_t *passed, uint8_t *bitmap)
 {
-    uint64_t codes[SL_VECTOR];
-    uint8_t passed[SL_WORD], left = 0;
-    unpack(packed, width, codes);
-    sl_compare_scalar.range(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, range, invert,
-                            passed);
+    uint8_t left = 0;
     for (size_t i = 0; i < SL_WORD; i++) {
         bitmap[i] &= passed[i];
         left |= bitmap[i];
     }
     return left;
+}
+
+static bool filter(const void *packed, unsigned width, sl_range range, bool invert, uint8_t *bitmap)
+{
+    uint64_t codes[SL_VECTOR];
+    uint8_t passed[SL_WORD];
+    unpack(packed, width, codes);
+    sl_compare_scalar.range(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, range, invert,
+                            passed);
+    return keep(passed, bitmap);
+}
+
+static bool filter_set(const void *packed, unsigned width, uint16_t set, uint8_t *bitmap)
+{
+    const uint8_t table[32] = {(uint8_t)set, (uint8_t)(set >> 8)};
+    uint8_t codes[SL_VECTOR], passed[SL_WORD];
+    unpack(packed, width, codes);
+    sl_compare_scalar.lookup(SL_LANE8, codes, SL_VECTOR, table, false, passed);
+    return keep(passed, bitmap);
 }
 
 static sl_u128 sum(const void *packed, unsigned width, const uint8_t *mask)
@@ -76,4 +91,4 @@ static sl_range min_max(const void *packed, unsigned width, const uint8_t *mask)
     return sl_reduce_scalar.min_max(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, mask);
 }
 
-const sl_packed_kernels sl_packed_scalar = {pack, unpack, filter, sum, min_max};
+const sl_packed_kernels sl_packed_scalar = {pack, unpack, filter, filter_set, sum, min_max};

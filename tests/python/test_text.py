@@ -1,0 +1,45 @@
+"""Substrings and suffixes, which are found in compressed text without decoding it."""
+
+import random
+
+import pyarrow as pa
+import pytest
+
+import sluice
+from sluice import col
+from support import rows
+
+
+def sentences(generator, letters, count):
+    """Words of very unequal frequency, so that some bytes are rare and some symbols long."""
+    words = [bytes(generator.choices(letters, k=generator.randint(1, 11))) for _ in range(400)]
+    weights = [1 / rank for rank in range(1, 401)]
+    lengths = generator.choices([0, 1, 2, 5, 9, 30], [3, 9, 9, 30, 9, 1], k=count)
+    return [b"".join(generator.choices(words, weights, k=length)) for length in lengths]
+
+
+@pytest.mark.parametrize(
+    "letters", [b"ab\0", b"abcdefghijklmnopqrstuvwxyz ", bytes(range(90, 256))]
+)
+@pytest.mark.parametrize("isa", ["scalar", "best"])
+def test_a_search_agrees_with_python(letters, isa):
+    generator = random.Random(len(letters))
+    texts = [None if i % 41 == 0 else t for i, t in enumerate(sentences(generator, letters, 3100))]
+    cache = sluice.Cache(isa=isa, disabled=["dictionary"])
+    dataset = cache.cache(pa.table({"n": range(len(texts)), "text": texts}))
+    dataset.count()
+    assert dataset.storage().columns[1].encodings == "symbols"
+
+    def assert_finds(condition, holds):
+        expected = [(n,) for n, text in enumerate(texts) if text is not None and holds(text)]
+        assert rows(dataset.filter(condition).select("n")) == expected
+
+    whole = b"".join(filter(None, texts))
+    for size in [*range(1, 20), 47, 48, 49, 50, 57, 58] * 4:
+        # Cut from all the text end to end, a needle may span two rows, where it must not count.
+        start = generator.choice([0, len(whole) - size, *generator.sample(range(len(whole)), 6)])
+        needle = whole[start : start + size]
+        ending = generator.choice([*filter(None, texts)])[-size:]
+        assert_finds(col("text").contains(needle), lambda text, s=needle: s in text)
+        assert_finds(~col("text").contains(needle), lambda text, s=needle: s not in text)
+        assert_finds(col("text").ends_with(ending), lambda text, s=ending: text.endswith(s))
