@@ -113,7 +113,9 @@ static sluice_status take_turn(sl_worker *worker, sl_edition *edition, bool resu
     sl_wake(action->monitor);
     if (end == SL_FILL_INTERRUPTED) {
         park_draft(worker, feed);
-    } else if (end == SL_FILL_BROKEN) {
+        return SLUICE_CANCELLED;
+    }
+    if (end == SL_FILL_BROKEN) {
         break_feed(worker, edition);
     } else {
         feed->filled += draft->directory.rows > 0;
