@@ -1,5 +1,6 @@
 # The data and the checks of each answer are those of the tests.
-set(shared support/arrays.c support/check.c support/source.c cache/answers.c)
-list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/tests/)
-add_executable(sluice_bench_cache resident.c ${shared})
-target_link_libraries(sluice_bench_cache PRIVATE sluice::sluice sluice_internal)
+if(NOT TARGET sluice_test_support)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/support support)
+endif()
+add_executable(sluice_bench_cache resident.c ${PROJECT_SOURCE_DIR}/tests/cache/answers.c)
+target_link_libraries(sluice_bench_cache PRIVATE sluice_test_support sluice::sluice)

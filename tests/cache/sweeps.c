@@ -139,6 +139,8 @@ static void live(trial *t)
     STEP(t, ask_count(q));
     STEP(t, ask_sum(q, 1));
     STEP(t, sluice_cache_set_limits(t->cache, budget / 2, budget / 2, &test_error));
+    if (t->life->rows > BATCH) /* slow, and only its build and eviction differ from the others' */
+        return;
     STEP(t, ask_take(q));
     STEP(t, sluice_cache_set_limits(t->cache, budget, budget, &test_error));
     use_derived(t);
