@@ -14,7 +14,5 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
 endif()
 
 foreach(directory support kernels columnar format cache)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${directory}/CMakeLists.txt)
-        add_subdirectory(${directory})
-    endif()
+    add_subdirectory(${directory})
 endforeach()

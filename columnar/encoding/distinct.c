@@ -41,10 +41,10 @@ static const void *entry_of(const finder *f, uint32_t id, sl_slice *slice)
 static size_t size_with(const finder *f, size_t count)
 {
     const sl_source *source = f->source;
-    if (source->form.storage == SL_STORE_BYTES) {
-        const bool mostly_distinct = count > (source->rows - source->column->nulls) * 3 / 4;
-        return mostly_distinct ? SIZE_MAX : count * f->table.keys.size / f->table.count / 3;
-    }
+    if (count > (source->rows - source->column->nulls) * 3 / 4)
+        return SIZE_MAX;
+    if (source->form.storage == SL_STORE_BYTES)
+        return count * f->table.keys.size / f->table.count / 3;
     return (size_t)source->rows * sl_bit_width(count - 1) / 8 + count;
 }
 
