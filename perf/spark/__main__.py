@@ -48,8 +48,9 @@ def main() -> None:
     results = {}
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as processes:
+        expected = processes.submit(trial.uncached_answers, lineitem.path).result()
         for name, settings in CONTENDERS.items():
-            results[name] = processes.submit(trial.run, lineitem.path, settings).result()
+            results[name] = processes.submit(trial.run, lineitem.path, settings, expected).result()
             print_row(name, [f"{figure(results[name]):,.0f}" for figure, _ in MEASURES.values()])
 
     shares = [

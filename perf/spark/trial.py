@@ -34,23 +34,32 @@ class Result:
     scan: Timing
 
 
-def run(source: Path, settings: dict[str, str]) -> Result:
+def uncached_answers(source: Path) -> list[object]:
+    with _session({}) as spark:
+        spark.read.parquet(str(source)).createTempView("lineitem")
+        return _answers(spark)
+
+
+def run(source: Path, settings: dict[str, str], expected: list[object]) -> Result:
     """Call it once in a process: a JVM keeps its first serializer, and the code compiled for it."""
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    with SparkSession.Builder().config(map=SETTINGS | settings).getOrCreate() as spark:
+    with _session(settings) as spark:
         lineitem = spark.read.parquet(str(source))
         lineitem.createTempView("lineitem")
-        expected = _answers(spark)
-
         _build(lineitem)
         if (answers := _answers(spark)) != expected:
             raise RuntimeError(f"the cache answers {answers}, but the file {expected}")
         lineitem.unpersist(blocking=True)
 
-        build = _time(lambda: _build(lineitem), warm_ups=0, runs=1)
-        q6 = _time(lambda: spark.sql(Q6).collect(), warm_ups=50, runs=21)
-        scan = _time(lambda: _scan(lineitem), warm_ups=1, runs=3)
+        build = Timing()
+        build.measure(lambda: _build(lineitem))
+        q6 = _time(lambda: spark.sql(Q6).collect(), warm_up_seconds=12)
+        scan = _time(lambda: _scan(lineitem), warm_up_seconds=2)
         return Result(_memory_bytes(spark), build, q6, scan)
+
+
+def _session(settings: dict[str, str]) -> SparkSession:
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    return SparkSession.Builder().config(map=SETTINGS | settings).getOrCreate()
 
 
 def _answers(spark: SparkSession) -> list[object]:
@@ -66,11 +75,12 @@ def _scan(frame: DataFrame) -> None:
     frame.write.format("noop").mode("append").save()
 
 
-def _time(action: Callable[[], object], warm_ups: int, runs: int) -> Timing:
-    for _ in range(warm_ups):
-        action()
-    timing = Timing()
-    for _ in range(runs):
+def _time(action: Callable[[], object], warm_up_seconds: float) -> Timing:
+    """The warm-up is for the JIT, which takes many short queries to compile Spark's planner."""
+    warm_up, timing = Timing(), Timing()
+    while sum(warm_up.seconds) < warm_up_seconds:
+        warm_up.measure(action)
+    while len(timing.seconds) < 3 or sum(timing.seconds) < 3:
         timing.measure(action)
     return timing
 
