@@ -128,13 +128,15 @@ static void guess_strings(const sl_table *shared, const sl_slice *keys, size_t n
 {
     const sl_table table = *shared;
     const size_t *starts = (const size_t *)table.starts.data;
-    for (size_t i = 0; i < n; i++)
+    for (size_t i = 0; i < n; i++) {
         words[i] = word_of(keys[i]);
+        prefetch_home(&table, words[i]);
+    }
 
     uint16_t unproved[SL_VECTOR];
     size_t count = 0;
     for (size_t i = 0; i < n; i++) {
-        const slot *found = probe_ahead(&table, words, i, n);
+        const slot *found = probe(&table, words[i], NULL);
         const uint32_t id_plus_one = found->size == keys[i].size ? found->id_plus_one : 0;
         ids[i] = id_plus_one - 1;
         __builtin_prefetch(&starts[id_plus_one]);

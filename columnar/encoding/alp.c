@@ -168,32 +168,30 @@ static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds b
            sl_progression_is_valid(kernels, &b->digits, (sl_bounds){-MOST_DIGITS, MOST_DIGITS});
 }
 
+/* A binary search without branches, which could not be predicted. */
 static uint32_t first_exception_from(const body *b, uint32_t row)
 {
-    uint32_t low = 0, high = b->head.exceptions;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (b->rows[middle] < row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = 0;
+    for (uint32_t left = b->head.exceptions; left > 0; left /= 2)
+        low += (left - left / 2) & -(uint32_t)(b->rows[low + left / 2] < row);
     return low;
 }
 
-static void patch(const body *b, const sl_tile *tile, sl_lane lane, void *out)
+SL_INLINE void patch(sl_lane lane, const body *b, const sl_tile *tile, void *out)
 {
     const uint32_t first = sl_tile_row(tile, 0), last = sl_tile_row(tile, tile->n - 1);
-    uint32_t at = 0;
-    for (uint32_t i = first_exception_from(b, first); i < b->head.exceptions && b->rows[i] <= last;
-         i++) {
-        const sl_i128 bits = sl_integer_at(b->values, lane, true, i);
-        if (!tile->rows)
-            sl_integer_put(out, lane, b->rows[i] - first, bits);
-        for (; tile->rows && at < tile->n && tile->rows[at] <= b->rows[i]; at++)
-            if (tile->rows[at] == b->rows[i])
-                sl_integer_put(out, lane, at, bits);
+    const uint32_t *rows = b->rows, *wanted = tile->rows;
+    const uint32_t from = first_exception_from(b, first), to = first_exception_from(b, last + 1);
+    const uint8_t *values = b->values;
+    if (!wanted) {
+        for (uint32_t i = from; i < to; i++)
+            sl_put_integer(lane, out, rows[i] - first, sl_get_unsigned(lane, values, i));
+        return;
     }
+    for (uint32_t i = from, at = 0; i < to; i++)
+        for (; at < tile->n && wanted[at] <= rows[i]; at++)
+            if (wanted[at] == rows[i])
+                sl_put_integer(lane, out, at, sl_get_unsigned(lane, values, i));
 }
 
 static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *tile, sl_lane lane,
@@ -208,7 +206,10 @@ static sluice_status read(sl_decoder *decoder, sl_part *part, const sl_tile *til
     sl_progression_read(kernels, &b->digits, tile, digit_lane, digits);
     kernels->lanes->scale(digit_lane, digits, tile->n, tens[b->head.factor],
                           tenths[b->head.exponent], lane == SL_LANE32 ? SL_F32 : SL_F64, room);
-    patch(b, tile, lane, room);
+    if (lane == SL_LANE32)
+        patch(SL_LANE32, b, tile, room);
+    else
+        patch(SL_LANE64, b, tile, room);
     return SLUICE_OK;
 }
 
@@ -240,7 +241,7 @@ static void set_apart(const sl_kernels *kernels, const body *b, sl_selection *se
     sl_selection_fill(apart, selection->rows, false);
     for (uint32_t i = 0; i < b->head.exceptions; i++)
         sl_bit_put(apart->bits, b->rows[i], true);
-    apart->live = UINT64_MAX >> (64 - sl_vectors(selection->rows));
+    apart->live = sl_low_bits(sl_vectors(selection->rows));
     sl_selection_combine(kernels, apart, SL_AND, selection);
     sl_selection_combine(kernels, selection, SL_AND_NOT, apart);
 }

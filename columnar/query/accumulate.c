@@ -83,44 +83,47 @@ sluice_status sl_accumulator_offer_string(const sl_call *call, sl_accumulator *a
 }
 
 /* `values` are signed, of up to 64 bits. */
-SL_INLINE sluice_status scatter_lane(const sl_call *call, sl_accumulator *accumulator,
-                                     sl_membership rows, const void *values, sl_lane lane)
+SL_INLINE sluice_status scatter_lane(sl_lane lane, bool counts, const sl_call *call,
+                                     sl_accumulator *accumulator, sl_membership rows,
+                                     const void *values)
 {
-    uint8_t *states = sl_state(accumulator, 0);
-    const size_t stride = accumulator->states->stride;
+    const sl_states states = *accumulator->states;
+    const size_t offset = accumulator->offset / sizeof(int64_t);
     for (size_t i = 0; i < rows.n; i++) {
-        const int64_t value = (int64_t)sl_integer_at(values, lane, false, i);
-        int64_t *state = (int64_t *)(states + rows.ids[i] * stride), sum;
-        if (__builtin_expect(__builtin_add_overflow(*state, value, &sum), false))
+        const int64_t value = sl_get_signed(lane, values, i);
+        int64_t *group = sl_group_rows(&states, rows.ids[i]), sum;
+        if (counts)
+            ++*group;
+        if (__builtin_expect(__builtin_add_overflow(group[offset], value, &sum), false))
             SL_TRY(sl_accumulator_add(call, accumulator, rows.ids[i], value, 0));
         else
-            *state = sum;
+            group[offset] = sum;
     }
     return SLUICE_OK;
 }
 
 static sluice_status scatter_integers(const sl_call *call, sl_accumulator *accumulator,
-                                      sl_membership rows, const sl_values *values)
+                                      sl_membership *rows, const sl_values *values)
 {
-    switch (values->form.lane) {
-    case SL_LANE8: return scatter_lane(call, accumulator, rows, values->data, SL_LANE8);
-    case SL_LANE16: return scatter_lane(call, accumulator, rows, values->data, SL_LANE16);
-    case SL_LANE32: return scatter_lane(call, accumulator, rows, values->data, SL_LANE32);
-    case SL_LANE64: return scatter_lane(call, accumulator, rows, values->data, SL_LANE64);
-    default:
-        for (size_t i = 0; i < rows.n; i++)
-            SL_TRY(sl_accumulator_add(call, accumulator, rows.ids[i],
-                                      sl_integer_at(values->data, SL_LANE128, false, i), 0));
+    const sl_lane lane = values->form.lane;
+    if (lane == SL_LANE128) {
+        for (size_t i = 0; i < rows->n; i++)
+            SL_TRY(sl_accumulator_add(call, accumulator, rows->ids[i],
+                                      sl_integer_at(values->data, lane, false, i), 0));
         return SLUICE_OK;
     }
+    if (!rows->is_uncounted)
+        return SL_WITH_LANE(scatter_lane, lane, false, call, accumulator, *rows, values->data);
+    rows->is_uncounted = false;
+    return SL_WITH_LANE(scatter_lane, lane, true, call, accumulator, *rows, values->data);
 }
 
 static sluice_status sum_integers(const sl_call *call, sl_accumulator *accumulator,
-                                  sl_membership rows, const sl_values *values, sl_bounds bounds)
+                                  sl_membership *rows, const sl_values *values, sl_bounds bounds)
 {
     const sl_i128 most = INT64_MAX / SL_VECTOR;
     sl_lane lane = values->form.lane;
-    if (!rows.small_ids || lane > SL_LANE64 || !sl_bounds_hold((sl_bounds){-most, most}, bounds))
+    if (!rows->small_ids || lane > SL_LANE64 || !sl_bounds_hold((sl_bounds){-most, most}, bounds))
         return scatter_integers(call, accumulator, rows, values);
 
     _Alignas(SL_ALIGNMENT) int16_t wide[SL_VECTOR];
@@ -132,32 +135,41 @@ static sluice_status sum_integers(const sl_call *call, sl_accumulator *accumulat
     }
     const unsigned groups = accumulator->states->groups - 1;
     int64_t sums[SL_FEW_GROUPS];
-    call->kernels->group->sum(lane, data, rows.small_ids, groups, sums);
+    call->kernels->group->sum(lane, data, rows->small_ids, groups, sums);
     for (unsigned i = 0; i < groups; i++)
         SL_TRY(sl_accumulator_add(call, accumulator, i + 1, sums[i], 0));
     return SLUICE_OK;
 }
 
-static void sum_floats(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership rows,
+static void scatter_floats(sl_accumulator *accumulator, sl_membership rows, const double *values)
+{
+    const sl_states states = *accumulator->states;
+    const size_t offset = accumulator->offset / sizeof(int64_t);
+    for (size_t i = 0; i < rows.n; i++) {
+        int64_t *group = sl_group_rows(&states, rows.ids[i]);
+        *group += rows.is_uncounted;
+        *(double *)(group + offset) += values[i];
+    }
+}
+
+static void sum_floats(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership *rows,
                        const sl_values *values)
 {
     double wide[SL_VECTOR];
     const double *data = values->data;
     if (values->form.lane == SL_LANE32) {
-        for (size_t i = 0; i < rows.n; i++)
+        for (size_t i = 0; i < rows->n; i++)
             wide[i] = ((const float *)values->data)[i];
         data = wide;
     }
-    if (!rows.small_ids) {
-        uint8_t *states = sl_state(accumulator, 0);
-        const size_t stride = accumulator->states->stride;
-        for (size_t i = 0; i < rows.n; i++)
-            *(double *)(states + rows.ids[i] * stride) += data[i];
+    if (!rows->small_ids) {
+        scatter_floats(accumulator, *rows, data);
+        rows->is_uncounted = false;
         return;
     }
     const unsigned groups = accumulator->states->groups - 1;
     double added[SL_FEW_GROUPS];
-    kernels->group->sum_floats(data, rows.small_ids, groups, added);
+    kernels->group->sum_floats(data, rows->small_ids, groups, added);
     for (unsigned i = 0; i < groups; i++)
         sl_accumulator_add_float(accumulator, i + 1, added[i]);
 }
@@ -187,24 +199,24 @@ static void offer_keys(const sl_kernels *kernels, sl_accumulator *accumulator, s
 }
 
 static sluice_status add_values(const sl_call *call, sl_accumulator *accumulator,
-                                sl_membership rows, const sl_values *values, sl_bounds bounds)
+                                sl_membership *rows, const sl_values *values, sl_bounds bounds)
 {
     switch (values->form.storage == SL_STORE_NOTHING ? SL_STATE_NONE : accumulator->kind) {
     case SL_STATE_NONE: break;
     case SL_STATE_INTEGER_SUM: return sum_integers(call, accumulator, rows, values, bounds);
     case SL_STATE_FLOAT_SUM: sum_floats(call->kernels, accumulator, rows, values); break;
-    case SL_STATE_KEY: offer_keys(call->kernels, accumulator, rows, values); break;
+    case SL_STATE_KEY: offer_keys(call->kernels, accumulator, *rows, values); break;
     case SL_STATE_STRING:
-        for (size_t i = 0; i < rows.n; i++)
-            if (rows.ids[i] != SL_NO_GROUP)
-                SL_TRY(sl_accumulator_offer_string(call, accumulator, rows.ids[i],
+        for (size_t i = 0; i < rows->n; i++)
+            if (rows->ids[i] != SL_NO_GROUP)
+                SL_TRY(sl_accumulator_offer_string(call, accumulator, rows->ids[i],
                                                    ((const sl_slice *)values->data)[i]));
         break;
     }
     return SLUICE_OK;
 }
 
-sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl_membership rows,
+sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl_membership *rows,
                             const sl_values *values, sl_bounds bounds)
 {
     if (!values->validity)
@@ -213,16 +225,16 @@ sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl
     /* Each NULL is counted, and then moved out of its group. */
     uint32_t ids[SL_VECTOR], nulls[SL_VECTOR];
     uint8_t small_ids[SL_VECTOR];
-    const size_t count = sl_unset_rows(call->kernels, values->validity, rows.n, nulls);
+    const size_t count = sl_unset_rows(call->kernels, values->validity, rows->n, nulls);
     SL_TRY(
         sl_buffer_pad(call, &accumulator->missing, accumulator->states->groups * sizeof(int64_t)));
-    rows.ids = memcpy(ids, rows.ids, rows.n * sizeof *ids);
-    if (rows.small_ids)
-        rows.small_ids = memcpy(small_ids, rows.small_ids, rows.n);
+    sl_membership valid = {.ids = memcpy(ids, rows->ids, rows->n * sizeof *ids), .n = rows->n};
+    if (rows->small_ids)
+        valid.small_ids = memcpy(small_ids, rows->small_ids, rows->n);
     for (size_t i = 0; i < count; i++) {
         ((int64_t *)accumulator->missing.data)[ids[nulls[i]]]++;
         ids[nulls[i]] = SL_NO_GROUP;
         small_ids[nulls[i]] = UINT8_MAX;
     }
-    return add_values(call, accumulator, rows, values, bounds);
+    return add_values(call, accumulator, &valid, values, bounds);
 }

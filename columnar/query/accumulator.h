@@ -61,6 +61,9 @@ typedef struct sl_membership {
     const uint32_t *ids;
     const uint8_t *small_ids; /* as the group kernels take them, or NULL if those do not apply */
     uint32_t n;
+    /* True until the rows are added to their groups' counts. A sum that scatters does that as it
+     * goes, since it has the cache lines, and clears this. */
+    bool is_uncounted;
 } sl_membership;
 
 /* accumulate.c. A zeroed accumulator may be freed. Initializing one widens the stride of `states`.
@@ -70,7 +73,7 @@ sluice_status sl_accumulator_init(const sl_call *call, sl_accumulator *accumulat
 void sl_accumulator_free(sluice_context *context, sl_accumulator *accumulator);
 
 /* Adds a tile's values to their groups. `bounds` are those of integers. */
-sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl_membership rows,
+sluice_status sl_accumulate(const sl_call *call, sl_accumulator *accumulator, sl_membership *rows,
                             const sl_values *values, sl_bounds bounds);
 
 /* Steps on one group. */

@@ -103,7 +103,7 @@ static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregati
     const sl_call *call = &evaluator->decoder.call;
     _Alignas(SL_ALIGNMENT) uint32_t ids[SL_VECTOR];
     _Alignas(SL_ALIGNMENT) uint8_t small_ids[SL_VECTOR];
-    sl_membership rows = {ids, NULL, tile->n};
+    sl_membership rows = {ids, NULL, tile->n, true};
     sl_evaluator_next_tile(evaluator);
     SL_TRY(aggregation->grid.is_usable ? find_in_grid(evaluator, aggregation, tile, ids)
                                        : find_by_hashing(evaluator, aggregation, tile, ids));
@@ -113,7 +113,6 @@ static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregati
         rows.small_ids = small_ids;
     }
 
-    count_rows(call->kernels, aggregation, rows);
     for (uint32_t i = 0; i < aggregation->query->measure_count; i++) {
         sl_accumulator *accumulator = &aggregation->accumulators[i];
         const sl_term *value = accumulator->measure->value;
@@ -122,8 +121,10 @@ static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregati
             continue;
         SL_TRY(sl_evaluate(evaluator, value, tile, &values));
         SL_TRY(
-            sl_accumulate(call, accumulator, rows, &values, evaluator->slots[value->slot].bounds));
+            sl_accumulate(call, accumulator, &rows, &values, evaluator->slots[value->slot].bounds));
     }
+    if (rows.is_uncounted)
+        count_rows(call->kernels, aggregation, rows);
     return SLUICE_OK;
 }
 
