@@ -27,7 +27,7 @@ def test_the_block_manager_sees_the_compressed_size_and_the_planner_the_decoded(
     with cached(frame):
         held = sum(len(page) for batch in batches_of(frame) for page in batch.pages())
         assert rows * 1.5 < held < storage_of(frame).memSize() < held * 1.02 < rows * 1.7
-        assert scan_of(frame).relation().computeStats().sizeInBytes().toLong() == rows * 8
+        assert scan_of(frame).relation().computeStats().sizeInBytes() == rows * 8
 
 
 @pytest.mark.parametrize("through_parquet", [False, True])
