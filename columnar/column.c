@@ -82,7 +82,6 @@ sluice_status sl_column_extend_offsets(const sl_call *call, sl_column *column, s
 {
     SL_TRY(sl_buffer_pad(call, &column->offsets, sizeof **offsets));
     SL_TRY(sl_buffer_reserve(call, &column->offsets, n * sizeof **offsets));
-    SL_ASSUME(column->offsets.data);
     *offsets = (uint32_t *)sl_buffer_end(&column->offsets) - 1;
     column->offsets.size += n * sizeof **offsets;
     return SLUICE_OK;
@@ -92,6 +91,7 @@ static sluice_status put_strings(const sl_call *call, sl_column *column, const s
                                  size_t n)
 {
     uint32_t *offsets;
+    SL_ASSUME(strings);
     SL_TRY(sl_column_extend_offsets(call, column, n, &offsets));
     size_t end = column->values.size;
     for (size_t i = 0; i < n; i++) {

@@ -135,6 +135,7 @@ static void test_float_range(const sl_kernels *kernels, const sl_predicate *pred
 static void test_small_set(const sl_kernels *kernels, const sl_predicate *predicate, sl_form form,
                            const void *values, size_t n, uint8_t *out)
 {
+    SL_ASSUME(form.storage != SL_STORE_BYTES);
     uint64_t members[SL_SMALL_SET];
     size_t count = 0;
     for (uint32_t i = 0; i < predicate->set->count; i++) {

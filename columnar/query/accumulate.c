@@ -157,19 +157,20 @@ static void sum_floats(const sl_kernels *kernels, sl_accumulator *accumulator, s
 {
     double wide[SL_VECTOR];
     const double *data = values->data;
+    const sl_membership members = *rows;
     if (values->form.lane == SL_LANE32) {
-        for (size_t i = 0; i < rows->n; i++)
+        for (size_t i = 0; i < members.n; i++)
             wide[i] = ((const float *)values->data)[i];
         data = wide;
     }
-    if (!rows->small_ids) {
-        scatter_floats(accumulator, *rows, data);
+    if (!members.small_ids) {
+        scatter_floats(accumulator, members, data);
         rows->is_uncounted = false;
         return;
     }
     const unsigned groups = accumulator->states->groups - 1;
     double added[SL_FEW_GROUPS];
-    kernels->group->sum_floats(data, rows->small_ids, groups, added);
+    kernels->group->sum_floats(data, members.small_ids, groups, added);
     for (unsigned i = 0; i < groups; i++)
         sl_accumulator_add_float(accumulator, i + 1, added[i]);
 }

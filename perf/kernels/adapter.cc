@@ -30,7 +30,6 @@ void add(const perf_case *what, const perf_set *set, perf_place place)
 {
     const std::string name =
         std::string(what->name) + (place == PERF_DRAM ? "/dram/" : "/cache/") + set->name;
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps it
     benchmark::RegisterBenchmark(name.c_str(), measure, what, set, place)
         ->UseManualTime()
         ->MinTime(0.05)

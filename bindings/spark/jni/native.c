@@ -286,9 +286,9 @@ static jboolean next(METHOD, jlong pointer, jobject table)
 /* Registering, unlike lookup by name, has the JVM check each signature as the library loads. */
 
 #define COLUMN "Lsluice/spark/Column;"
-#define ROW(name, signature, function)                  \
-    {                                                   \
-        name, signature, __extension__(void *) function \
+#define ROW(name, signature, function)                   \
+    {                                                    \
+        name, signature, __extension__(void *)(function) \
     }
 
 static const JNINativeMethod methods[] = {
