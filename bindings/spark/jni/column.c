@@ -72,7 +72,7 @@ static void release_schema(struct ArrowSchema *schema)
 }
 
 /* Children are named by position, because a query may know a cached column by another name. */
-bool column_to_schema(JNIEnv *env, pool *pool, jobject column, struct ArrowSchema *schema)
+bool column_to_schema(JNIEnv *env, memory_pool *pool, jobject column, struct ArrowSchema *schema)
 {
     const family children = children_of(env, column);
     jstring text = (*env)->GetObjectField(env, column, field.format);
@@ -109,7 +109,7 @@ static void release_array(struct ArrowArray *array)
     array->release = NULL;
 }
 
-static const void *read_bytes(JNIEnv *env, pool *pool, jbyteArray from, size_t size)
+static const void *read_bytes(JNIEnv *env, memory_pool *pool, jbyteArray from, size_t size)
 {
     jbyte *copy = pool_take(env, pool, size);
     if (copy)
@@ -117,7 +117,7 @@ static const void *read_bytes(JNIEnv *env, pool *pool, jbyteArray from, size_t s
     return (*env)->ExceptionCheck(env) ? NULL : copy;
 }
 
-static const jint *read_ints(JNIEnv *env, pool *pool, jintArray from, size_t count)
+static const jint *read_ints(JNIEnv *env, memory_pool *pool, jintArray from, size_t count)
 {
     jint *copy = pool_take(env, pool, count * sizeof *copy);
     if (copy)
@@ -131,7 +131,7 @@ static bool add_buffer(struct ArrowArray *array, const void *buffer)
     return buffer != NULL;
 }
 
-static bool read_buffers(JNIEnv *env, pool *pool, jobject column, struct ArrowArray *array)
+static bool read_buffers(JNIEnv *env, memory_pool *pool, jobject column, struct ArrowArray *array)
 {
     const size_t rows = array->length;
     jbyteArray validity = (*env)->GetObjectField(env, column, field.validity);
@@ -148,7 +148,7 @@ static bool read_buffers(JNIEnv *env, pool *pool, jobject column, struct ArrowAr
     return !values || add_buffer(array, read_bytes(env, pool, values, size));
 }
 
-bool column_to_array(JNIEnv *env, pool *pool, jobject column, struct ArrowArray *array)
+bool column_to_array(JNIEnv *env, memory_pool *pool, jobject column, struct ArrowArray *array)
 {
     const family children = children_of(env, column);
     struct {

@@ -17,19 +17,19 @@ extern const sluice_allocator counted_allocator;
 size_t counted_bytes(void);
 
 /* Memory for the length of one call, freed all at once. Starts as {0}. */
-typedef struct pool {
+typedef struct memory_pool {
     struct pool_block *last;
-} pool;
+} memory_pool;
 
-void *pool_take(JNIEnv *env, pool *pool, size_t size);
-void pool_free(pool *pool);
+void *pool_take(JNIEnv *env, memory_pool *pool, size_t size);
+void pool_free(memory_pool *pool);
 
 /* Looks up the fields of sluice.spark.Column. Call it once, before the three below. */
 bool column_bind(JNIEnv *env);
 
 /* The type and the values of a Column. They live in the pool, and need no release. */
-bool column_to_schema(JNIEnv *env, pool *pool, jobject column, struct ArrowSchema *schema);
-bool column_to_array(JNIEnv *env, pool *pool, jobject column, struct ArrowArray *array);
+bool column_to_schema(JNIEnv *env, memory_pool *pool, jobject column, struct ArrowSchema *schema);
+bool column_to_array(JNIEnv *env, memory_pool *pool, jobject column, struct ArrowArray *array);
 
 /* Replaces a Column's values with those of `array`: Sluice's output, of the same type. */
 bool column_from_array(JNIEnv *env, jobject column, const struct ArrowArray *array);

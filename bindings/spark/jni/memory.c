@@ -36,7 +36,7 @@ typedef struct pool_block {
     max_align_t data[];
 } pool_block;
 
-void *pool_take(JNIEnv *env, pool *pool, size_t size)
+void *pool_take(JNIEnv *env, memory_pool *pool, size_t size)
 {
     pool_block *block = counted_allocate(&bytes_out, sizeof *block + size, alignof(pool_block));
     if (!block) {
@@ -49,7 +49,7 @@ void *pool_take(JNIEnv *env, pool *pool, size_t size)
     return block->data;
 }
 
-void pool_free(pool *pool)
+void pool_free(memory_pool *pool)
 {
     while (pool->last) {
         pool_block *block = pool->last;

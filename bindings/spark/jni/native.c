@@ -52,7 +52,7 @@ static jlong open_handle(METHOD, jobject table)
     sluice_context_options options = SLUICE_INIT(sluice_context_options);
     options.allocator = counted_allocator;
 
-    pool pool = {0};
+    memory_pool pool = {0};
     struct ArrowSchema type;
     const bool ok = column_to_schema(env, &pool, table, &type) &&
                     check(env, h, sluice_context_create(&options, &h->context, &h->error)) &&
@@ -91,7 +91,7 @@ static void encode(METHOD, jlong pointer, jobject table, jobject sink)
     handle *h = (handle *)pointer;
     jmethodID accept = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, sink), "accept",
                                            "(ILjava/nio/ByteBuffer;)V");
-    pool pool = {0};
+    memory_pool pool = {0};
     struct ArrowArray array;
     bool ok = accept && column_to_array(env, &pool, table, &array);
     for (int64_t row = 0; ok && row < array.length;) {
