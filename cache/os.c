@@ -245,6 +245,11 @@ void sl_os_replace_end(sl_replacement *replacement)
     sl_os_close(replacement->file);
 }
 
+int64_t sl_os_process(void)
+{
+    return getpid();
+}
+
 size_t sl_os_page_size(void)
 {
     return (size_t)sysconf(_SC_PAGESIZE);

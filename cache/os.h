@@ -52,6 +52,7 @@ int sl_os_replace_begin(sl_replacement *replacement, const char *path);
 int sl_os_replace_commit(sl_replacement *replacement);
 void sl_os_replace_end(sl_replacement *replacement);
 
+int64_t sl_os_process(void);
 size_t sl_os_page_size(void);
 
 /* The whole pages that hold `size` bytes, or NULL. A mapping that can hold a huge page is aligned

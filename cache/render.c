@@ -4,6 +4,7 @@
  * each of the two formats a way to lay any table out. Names are the user's, and reach the output
  * only through put_name. */
 #include "cache/report.h"
+#include "columnar/utf8.h"
 
 #include "cache/level.h"
 
@@ -42,27 +43,6 @@ __attribute__((format(printf, 2, 3))) static void put_format(page *out, const ch
     put(out, piece);
 }
 
-/* The length of the UTF-8 sequence at `text`, or zero if it is not valid. */
-static size_t decode(const char *text, uint32_t *code)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text;
-    *code = bytes[0];
-    if (*code < 0x80)
-        return 1;
-    if (*code < 0xC0 || *code > 0xF4)
-        return 0;
-    const size_t size = *code < 0xE0 ? 2 : *code < 0xF0 ? 3 : 4;
-    *code &= 0x7Fu >> size;
-    for (size_t i = 1; i < size; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3F);
-    }
-    const bool surrogate = *code >= 0xD800 && *code < 0xE000;
-    return *code < least[size] || *code > 0x10FFFF || surrogate ? 0 : size;
-}
-
 /* Control codes, line separators, and the codes that reverse the direction of text. */
 static bool is_control(uint32_t code)
 {
@@ -86,7 +66,7 @@ static void put_name(page *out, const char *name)
 {
     while (*name) {
         uint32_t code;
-        const size_t size = decode(name, &code);
+        const size_t size = sl_utf8_decode(name, &code);
         put_character(out, name, size, code);
         name += SL_MAX(size, 1);
     }
@@ -98,7 +78,7 @@ static size_t width_of(const char *name)
     size_t width = 0;
     while (*name) {
         uint32_t code;
-        const size_t size = decode(name, &code);
+        const size_t size = sl_utf8_decode(name, &code);
         width += size > 0 && is_control(code) ? strlen("\\u0000") : 1;
         name += SL_MAX(size, 1);
     }

@@ -59,7 +59,7 @@ static bool read_file(void *state, size_t offset, void *out, size_t size)
 
 static sluice_status read_table(const sl_call *call, sl_saved *saved, uint64_t size)
 {
-    const sluice_input input = {.size = size, .read = read_file, .state = saved};
+    const sluice_input input = {.length = size, .read = read_file, .state = saved};
     SL_TRY(sl_reader_open(call, &saved->reader, &input, NULL));
     saved->table =
         sl_pool_take(call, &saved->pool, saved->reader.header.batches * sizeof *saved->table);

@@ -16,6 +16,7 @@ typedef struct sl_spill_file {
     sl_spill *spill;
     const char *directory;
     int descriptor;  /* -1 until it is needed */
+    int64_t owner;   /* the process that opened it */
     uint64_t length; /* never less than the file's real length, or than the end of any copy */
     bool busy;       /* being opened or trimmed without the lock: nothing may be placed */
     bool trim_due;   /* `chore` has been deferred */
@@ -78,6 +79,13 @@ void sl_spill_close(sluice_context *context, sl_spill *spill)
     sl_pool_free(context, &spill->pool);
 }
 
+/* A forked child shares its parent's open files but not their bookkeeping, so it only reads them.
+ */
+static bool is_inherited(const sl_spill_file *file)
+{
+    return file->owner != sl_os_process();
+}
+
 static void wait_until_idle(sl_spill_file *file)
 {
     while (file->busy)
@@ -108,6 +116,7 @@ static int make_ready(sl_spill_file *file)
     const int result = sl_os_create_private(file->directory, &descriptor);
     end_busy(file);
     file->descriptor = descriptor;
+    file->owner = sl_os_process();
     return result;
 }
 
@@ -144,8 +153,9 @@ void sl_spill_remove(sl_spill *spill, sl_copy *copy)
         return;
     sl_space_remove(&file->space, &copy->extent);
     copy->file = NULL;
-    if (!file->trim_due)
-        sl_defer(spill->monitor, &file->chore, trim);
+    if (file->trim_due || is_inherited(file))
+        return;
+    sl_defer(spill->monitor, &file->chore, trim);
     file->trim_due = true;
 }
 
@@ -167,6 +177,10 @@ static sluice_status write_copy(const sl_call *call, sl_spill_file *file, const 
 {
     sl_spill *spill = file->spill;
     int result = make_ready(file);
+    if (!result && is_inherited(file)) {
+        *full = true;
+        return SL_FAIL(call, SLUICE_IO, "a forked process cannot spill to its parent's file");
+    }
     if (!result && !place(file, copy, size)) {
         *full = true;
         return SL_FAIL(call, SLUICE_IO, "the disk limit of %" PRIu64 " bytes is spent",
@@ -214,7 +228,8 @@ sluice_status sl_copy_read(const sl_call *call, const sl_copy *copy, void *out)
 
 void sl_copy_repair(const sl_copy *copy, const void *bytes)
 {
-    (void)sl_os_write(copy->file->descriptor, copy->extent.offset, bytes, copy->extent.size);
+    if (!is_inherited(copy->file))
+        (void)sl_os_write(copy->file->descriptor, copy->extent.offset, bytes, copy->extent.size);
 }
 
 const char *sl_copy_directory(const sl_copy *copy)

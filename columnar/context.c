@@ -1,5 +1,6 @@
 #include "columnar/allocator.h"
 #include "columnar/memory.h"
+#include "columnar/utf8.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,6 +13,15 @@ void sl_error_set(sluice_error *error, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
+
+    /* Something long may have been cut in the middle of a character. */
+    for (char *at = error->message; *at;) {
+        uint32_t code;
+        const size_t size = sl_utf8_decode(at, &code);
+        if (size == 0)
+            *at = '?';
+        at += size;
+    }
 }
 
 void sl_error_prefix(sluice_error *error, const char *format, ...)

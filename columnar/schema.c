@@ -23,6 +23,11 @@ static sluice_status fill_schema(const sl_call *call, const struct ArrowSchema *
 sluice_status sluice_schema_import(sluice_context *context, const struct ArrowSchema *arrow,
                                    sluice_schema **schema, sluice_error *error)
 {
+    *schema = NULL;
+    if (!context) {
+        sl_error_set(error, "importing a schema needs a context");
+        return SLUICE_INVALID;
+    }
     const sl_call call = sl_call_on(context, error);
     SL_NEW(*schema, sl_alloc(&call, sizeof **schema));
     atomic_init(&(*schema)->references, 1);

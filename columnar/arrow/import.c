@@ -207,7 +207,7 @@ sluice_status sl_input_append(const sl_call *call, sl_column *column,
 sluice_status sl_input_append_all(const sl_call *call, sl_column *column,
                                   const struct ArrowArray *array)
 {
-    sl_weight weight = {0, SLUICE_MAX_VALUE_BYTES};
+    sl_weight weight = {sl_column_size(column), SLUICE_MAX_VALUE_BYTES};
     SL_TRY(sl_input_weigh(call, column->type, array, 0, array->length, &weight));
     if (weight.bytes > weight.most)
         return SL_FAIL(call, SLUICE_LIMIT, "a set of entries passes the limit of %d bytes",

@@ -304,7 +304,7 @@ static sluice_status extremes(sl_decoder *decoder, sl_part *part, const sl_selec
 const sl_encoding sl_alp = {
     .name = "alp",
     .storages = SL_TAKES(FLOATS),
-    .disabled_by = SLUICE_NO_ALP,
+    .disabled_by = SLUICE_DISABLE_ALP,
     .toll = 90,
     .body_size = sizeof(body),
     .write = write,

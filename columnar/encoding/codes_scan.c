@@ -3,7 +3,7 @@
 
 static bool may_prune(const sl_decoder *decoder, const sl_vector_head *head)
 {
-    return head->span == 0 || !(decoder->call.context->disabled & SLUICE_NO_PRUNING);
+    return head->span == 0 || !(decoder->call.context->disabled & SLUICE_DISABLE_PRUNING);
 }
 
 sl_range sl_codes_bounds(const sl_codes *codes, size_t vector)

@@ -139,7 +139,7 @@ static sl_coding coding(const sl_part *part)
 const sl_encoding sl_dictionary = {
     .name = "dictionary",
     .storages = SL_TAKES(INTEGERS) | SL_TAKES(FLOATS) | SL_TAKES(BYTES),
-    .disabled_by = SLUICE_NO_DICTIONARY,
+    .disabled_by = SLUICE_DISABLE_DICTIONARY,
     .toll = 80,
     .body_size = sizeof(body),
     .write = write,

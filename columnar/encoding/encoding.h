@@ -17,7 +17,7 @@ typedef struct sl_source {
 typedef struct sl_encoding {
     const char *name;
     unsigned storages;    /* a bit for each sl_storage that it takes */
-    uint32_t disabled_by; /* SLUICE_NO_* */
+    uint32_t disabled_by; /* SLUICE_DISABLE_* */
     unsigned toll; /* the percentage of the best size so far to get under; 0 for a last resort */
     size_t body_size;
 

@@ -52,7 +52,7 @@ static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predica
                         selection);
         return SLUICE_OK;
     }
-    const bool may_prune = !(decoder->call.context->disabled & SLUICE_NO_PRUNING);
+    const bool may_prune = !(decoder->call.context->disabled & SLUICE_DISABLE_PRUNING);
     SL_EACH_VECTOR (vector, may_prune ? selection->live : 0) {
         const sl_range codes = sl_codes_bounds(&progression->codes, vector);
         const sl_bounds bounds = {sl_progression_at(progression, codes.low.u),
@@ -94,7 +94,7 @@ static sl_coding coding(const sl_part *part)
 const sl_encoding sl_packed = {
     .name = "packed",
     .storages = SL_TAKES(INTEGERS),
-    .disabled_by = SLUICE_NO_PACKING,
+    .disabled_by = SLUICE_DISABLE_PACKING,
     .toll = 100,
     .body_size = sizeof(sl_progression),
     .write = write,

@@ -131,25 +131,39 @@ typedef struct pass {
     uint32_t vector, rows, size;
     const uint8_t *codes;
     uint32_t starts[SL_VECTOR / SL_BLOCK + 1];
-    bool has_offsets;
+    const uint8_t *known; /* the last code whose offset was needed; NULL until `offsets` is read */
+    uint32_t known_at;
     uint32_t offsets[SL_VECTOR + 1];
     uint8_t found[SL_WORD];
 } pass;
+
+/* Where a code's symbol starts in the vector's text. It counts from the nearest point that is
+ * known, and codes are asked for in order, so none is counted twice on the way forward. */
+static uint32_t offset_of(const search *s, pass *p, uint32_t first_row, extent block,
+                          const uint8_t *code)
+{
+    if (!p->known) {
+        sl_lengths_read(s->kernels, &s->text->lengths, p->vector, p->offsets);
+        pad(p->offsets, p->rows, SL_VECTOR);
+        p->known = block.first;
+    }
+    const bool is_first = p->known <= block.first;
+    const uint8_t *from = is_first ? block.first : p->known;
+    const uint32_t from_at = is_first ? p->offsets[first_row] : p->known_at;
+    const bool forward = code - from < block.end - code;
+    const uint32_t distance =
+        decoded_size(s->text->sizes, forward ? from : code, forward ? code : block.end);
+    p->known = code;
+    p->known_at = forward ? from_at + distance : p->offsets[first_row + SL_BLOCK] - distance;
+    return p->known_at;
+}
 
 /* Marks the row of an occurrence, unless it runs on into the next. */
 static void mark_row(const search *s, pass *p, uint32_t first_row, extent block,
                      const uint8_t *code, unsigned place)
 {
-    if (!p->has_offsets) {
-        sl_lengths_read(s->kernels, &s->text->lengths, p->vector, p->offsets);
-        pad(p->offsets, p->rows, SL_VECTOR);
-        p->has_offsets = true;
-    }
+    const uint32_t at = offset_of(s, p, first_row, block, code);
     const uint32_t *offsets = p->offsets + first_row;
-    const bool is_early = code - block.first < block.end - code;
-    const uint32_t distance =
-        decoded_size(s->text->sizes, is_early ? block.first : code, is_early ? code : block.end);
-    const uint32_t at = is_early ? offsets[0] + distance : offsets[SL_BLOCK] - distance;
     const uint32_t row = stretch_of(offsets, at + LEAD - place), end = at + s->end - place;
     const bool fits =
         s->predicate->match == SL_MATCH_SUFFIX ? end == offsets[row + 1] : end <= offsets[row + 1];
@@ -195,7 +209,8 @@ static void start_pass(pass *p, const sl_coded_text *text, uint32_t vector)
     pad(p->starts, blocks, SL_VECTOR / SL_BLOCK);
     p->codes = text->codes + starts[0];
     p->size = p->starts[blocks];
-    p->has_offsets = false;
+    p->known = NULL;
+    p->known_at = 0;
     memset(p->found, 0, sizeof p->found);
 }
 

@@ -27,7 +27,8 @@ SL_INLINE unsigned match(const sl_symbol_table *table, const uint8_t *at)
     return pair ^ ((pair ^ candidate->step) & hit);
 }
 
-uint8_t *sl_symbols_compress(const sl_symbol_table *table, sl_slice text, uint8_t *out)
+/* Returns the end of the codes. */
+static uint8_t *compress(const sl_symbol_table *table, sl_slice text, uint8_t *out)
 {
     for (size_t at = 0; at < text.size;) {
         unsigned step = match(table, text.data + at);
@@ -51,8 +52,8 @@ void sl_symbols_compress_two(const sl_symbol_table *table, const sl_slice text[2
         a += a_step >> 8;
         b += b_step >> 8;
     }
-    out[0] = sl_symbols_compress(table, (sl_slice){a, (size_t)(a_end - a)}, a_out);
-    out[1] = sl_symbols_compress(table, (sl_slice){b, (size_t)(b_end - b)}, b_out);
+    out[0] = compress(table, (sl_slice){a, (size_t)(a_end - a)}, a_out);
+    out[1] = compress(table, (sl_slice){b, (size_t)(b_end - b)}, b_out);
 }
 
 /* Leaves only the first `bytes` symbols, which are the single bytes. */
@@ -110,7 +111,7 @@ static size_t compress_sample(learner *l, sl_slice text, unsigned generation)
     uint8_t *out = l->codes;
     for (size_t i = 0, at = shift; i < PIECES && at < text.size; i++, at += stride) {
         const sl_slice piece = {text.data + at, SL_MIN(text.size - at, (size_t)PIECE)};
-        out = sl_symbols_compress(l->table, piece, out);
+        out = compress(l->table, piece, out);
         bytes += piece.size;
     }
     l->code_count = (size_t)(out - l->codes);

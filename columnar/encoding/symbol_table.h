@@ -28,12 +28,8 @@ typedef struct sl_symbol_table {
 sluice_status sl_symbols_learn(const sl_call *call, sl_pool *pool, sl_slice text,
                                sl_symbol_table *table, size_t *estimate);
 
-/* Compresses a piece of the text that was learned from. Returns the end of its codes, of which
- * there are no more than it has bytes. */
-uint8_t *sl_symbols_compress(const sl_symbol_table *table, sl_slice text, uint8_t *out);
-
-/* The same for two pieces at once, which hides the wait for each lookup. It advances both outputs.
- */
+/* Compresses two pieces of the text that was learned from, at once, which hides the wait for each
+ * lookup. It advances both outputs, by no more than their pieces have bytes. */
 void sl_symbols_compress_two(const sl_symbol_table *table, const sl_slice text[2], uint8_t *out[2]);
 
 #endif

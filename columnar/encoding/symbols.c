@@ -207,7 +207,7 @@ static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predica
 const sl_encoding sl_symbols = {
     .name = "symbols",
     .storages = SL_TAKES(BYTES),
-    .disabled_by = SLUICE_NO_SYMBOLS,
+    .disabled_by = SLUICE_DISABLE_SYMBOLS,
     .toll = 80,
     .body_size = sizeof(body),
     .write = write,

@@ -43,7 +43,7 @@ typedef struct sl_offsets {
 
 typedef struct sl_shape {
     const char *name;     /* for reports, or NULL if it goes without saying */
-    uint32_t disabled_by; /* SLUICE_NO_* */
+    uint32_t disabled_by; /* SLUICE_DISABLE_* */
     unsigned toll; /* the percentage of the packed size that it must get under, being slower */
 
     /* Sets the head's own fields for these offsets, which are zero past the rows. */

@@ -214,7 +214,7 @@ static sl_range min_max(const sl_vector *vector, const uint8_t *mask)
 
 const sl_shape sl_shape_runs = {
     .name = "run-length",
-    .disabled_by = SLUICE_NO_RUNS,
+    .disabled_by = SLUICE_DISABLE_RUNS,
     .toll = 50,
     .plan = plan,
     .size = size,

@@ -19,7 +19,7 @@ const sl_zone *sl_zones_open(sl_parser *parser, uint32_t rows)
 sluice_status sl_zones_filter(sl_decoder *decoder, sl_part *part, const sl_zone *zones,
                               const sl_predicate *predicate, sl_selection *selection)
 {
-    const bool may_prune = !(decoder->call.context->disabled & SLUICE_NO_PRUNING);
+    const bool may_prune = !(decoder->call.context->disabled & SLUICE_DISABLE_PRUNING);
     uint64_t passed = 0;
     SL_EACH_VECTOR (vector, may_prune ? selection->live : 0) {
         const sl_bounds bounds = {sl_key_load(zones[vector].min), sl_key_load(zones[vector].max)};

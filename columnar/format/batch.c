@@ -136,7 +136,7 @@ static sluice_status adopt_bytes(const sl_call *call, const sluice_schema *schem
         return SL_FAIL(call, SLUICE_NO_MEMORY, "cannot allocate a batch of %zu bytes", bytes->size);
     const sl_block block = {memcpy(own, bytes->data, bytes->size), bytes->size};
 
-    const sluice_input input = {.size = block.size, .data = own};
+    const sluice_input input = {.length = block.size, .data = own};
     const sluice_status status =
         sluice_batch_open(call->context, schema, &input, batch, call->error);
     if (!*batch) {
@@ -235,7 +235,7 @@ size_t sluice_batch_rows(const sluice_batch *batch)
 const void *sluice_batch_bytes(const sluice_batch *batch, size_t *size)
 {
     const sluice_input *input = &batch->reader.input;
-    *size = input->data ? input->size : 0;
+    *size = input->data ? input->length : 0;
     return input->data;
 }
 

@@ -13,7 +13,7 @@ enum { MAX_EXPANSION = 32768 };
 
 static bool is_inside(const sl_reader *reader, uint64_t offset, uint64_t size)
 {
-    return offset <= reader->input.size && size <= reader->input.size - offset;
+    return offset <= reader->input.length && size <= reader->input.length - offset;
 }
 
 static sluice_status read_bytes(const sl_call *call, const sl_reader *reader, uint64_t offset,
@@ -50,9 +50,9 @@ static sluice_status read_header(const sl_call *call, sl_reader *reader)
         return SL_FAIL(call, SLUICE_UNSUPPORTED,
                        "the format is version %" PRIu32 ", and this release reads version %d",
                        header->version, SL_FORMAT_VERSION);
-    if (header->size != reader->input.size)
+    if (header->size != reader->input.length)
         return SL_FAIL(call, SLUICE_CORRUPT, "%" PRIu64 " bytes were saved, but there are %zu",
-                       header->size, reader->input.size);
+                       header->size, reader->input.length);
 
     const uint64_t least_batch = sizeof(sl_section) + sl_directory_size(header->columns);
     if (!is_inside(reader, sizeof *header, header->schema_size) ||

@@ -21,7 +21,8 @@ bool sl_bounds_apply(sl_bounds a, sl_arithmetic op, sl_bounds b, sl_bounds *resu
     return true;
 }
 
-sl_bounds sl_arithmetic_limit(const sl_term *term)
+/* The results that an arithmetic term may have without failing. */
+static sl_bounds limit_of(const sl_term *term)
 {
     if (term->type->domain != SL_DOMAIN_DECIMAL)
         return sl_type_bounds(term->type);
@@ -46,8 +47,8 @@ static const sl_term *combine(sluice_query *query, const sl_type *type, const sl
     if (type->storage == SL_STORE_INTEGERS) {
         sl_bounds reach;
         const bool fits = sl_bounds_apply(reach_of(left), operation.op, reach_of(right), &reach) &&
-                          sl_bounds_hold(sl_arithmetic_limit(term), reach);
-        term->arithmetic.reach = fits ? reach : sl_arithmetic_limit(term);
+                          sl_bounds_hold(limit_of(term), reach);
+        term->arithmetic.reach = fits ? reach : limit_of(term);
         term->may_fail |= !fits && !operation.saturates;
     }
     return sl_term_share(query, term);

@@ -75,7 +75,7 @@ sluice_expr sluice_decimal(sluice_query *query, const char *text)
     return literal_of(query, literal);
 }
 
-sluice_expr sluice_bytes(sluice_query *query, const void *bytes, size_t size)
+static sluice_expr bytes_of(sluice_query *query, const void *bytes, size_t size, bool is_text)
 {
     if (!sl_query_accepts(query, NULL, 0))
         return NULL;
@@ -84,8 +84,18 @@ sluice_expr sluice_bytes(sluice_query *query, const void *bytes, size_t size)
     if (size > SLUICE_MAX_VALUE_BYTES)
         return SL_REFUSE(query, SLUICE_LIMIT, "a constant passes the limit of %d bytes",
                          SLUICE_MAX_VALUE_BYTES);
-    return literal_of(query,
-                      (sl_literal){SL_DOMAIN_BYTES, .bytes = sl_query_copy(query, bytes, size)});
+    return literal_of(query, (sl_literal){SL_DOMAIN_BYTES, .is_text = is_text,
+                                          .bytes = sl_query_copy(query, bytes, size)});
+}
+
+sluice_expr sluice_string(sluice_query *query, const char *text, size_t size)
+{
+    return bytes_of(query, text, size, true);
+}
+
+sluice_expr sluice_bytes(sluice_query *query, const void *bytes, size_t size)
+{
+    return bytes_of(query, bytes, size, false);
 }
 
 sluice_expr sluice_temporal(sluice_query *query, sluice_clock clock, int64_t value,
@@ -202,7 +212,8 @@ sluice_expr sluice_in(sluice_query *query, sluice_expr operand, const sluice_exp
 }
 
 static sluice_status import_members(sluice_query *query, const struct ArrowSchema *arrow,
-                                    const struct ArrowArray *values, sl_column *column)
+                                    const struct ArrowArray *arrays, size_t count,
+                                    sl_column *column)
 {
     const sl_call *call = &query->call;
     sl_type *type;
@@ -211,21 +222,25 @@ static sluice_status import_members(sluice_query *query, const struct ArrowSchem
     if (sl_type_values(type)->domain >= SL_DOMAIN_INTERVAL)
         return SL_FAIL(call, SLUICE_UNSUPPORTED, "IN cannot take values of type %s",
                        sl_type_values(type)->label);
-    SL_TRY(sl_input_check(call, type, values));
-    if (!check_count(query, (uint64_t)values->length))
-        return query->status;
     SL_TRY(sl_column_init(call, column, type));
-    return sl_input_append_all(call, column, values);
+    for (size_t i = 0; i < count; i++) {
+        SL_TRY(sl_input_check(call, type, &arrays[i]));
+        if (!check_count(query, column->rows + (uint64_t)arrays[i].length))
+            return query->status;
+        SL_TRY(sl_input_append_all(call, column, &arrays[i]));
+    }
+    return SLUICE_OK;
 }
 
 sluice_expr sluice_in_array(sluice_query *query, sluice_expr operand,
-                            const struct ArrowSchema *type, const struct ArrowArray *values)
+                            const struct ArrowSchema *type, const struct ArrowArray *arrays,
+                            size_t count)
 {
     if (!ACCEPTS(query, operand))
         return NULL;
     sl_column column = {0};
     const sl_term *term = NULL;
-    if (sl_query_note(query, import_members(query, type, values, &column)))
+    if (sl_query_note(query, import_members(query, type, arrays, count, &column)))
         term = membership(query, operand, (members){NULL, sl_column_values(&column), column.rows});
     sl_column_free(query->call.context, &column);
     return term;

@@ -14,6 +14,7 @@ typedef struct sl_literal {
         double real;
         sl_slice bytes;
     };
+    bool is_text; /* of bytes */
 } sl_literal;
 
 /* Element i of some values of a flat type, or a row of a column. A string is borrowed. */

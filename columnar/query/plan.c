@@ -23,7 +23,7 @@ void sl_evaluator_next_batch(const sl_call *call, sl_evaluator *evaluator, const
     evaluator->decoder.call = *call;
     evaluator->decoder.touched = 0;
     evaluator->view = view;
-    evaluator->stats = call->context->disabled & SLUICE_NO_PRUNING ? NULL : view->stats;
+    evaluator->stats = call->context->disabled & SLUICE_DISABLE_PRUNING ? NULL : view->stats;
     evaluator->batch++;
     sl_pool_reset(call->context, &evaluator->decoder.batch);
 }

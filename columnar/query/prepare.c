@@ -95,9 +95,11 @@ static sluice_status add_partial_aggregate(sluice_query *query, sl_type *table,
     const sl_type *type = result->value->type;
     const char *name = result->type.name;
     const sl_measure_kind kind = query->measures[result->measure].kind;
+    if (kind == SL_MEASURE_COUNT)
+        return add_partial_column(query, table, &result->type, name, ".count");
     if (kind != SL_MEASURE_SUM)
-        return add_partial_column(query, table, kind == SL_MEASURE_COUNT ? &result->type : type,
-                                  name, "");
+        return add_partial_column(query, table, type, name,
+                                  kind == SL_MEASURE_MIN ? ".min" : ".max");
     const sl_type *sum = type->storage == SL_STORE_INTEGERS
                              ? sl_term_type(query, "d:76,%d,256", type->scale)
                              : sl_term_type(query, "g");

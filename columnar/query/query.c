@@ -216,7 +216,7 @@ const sluice_schema *sluice_query_partial_schema(const sluice_query *query)
 
 bool sl_query_may_match(const sluice_query *query, uint32_t rows, const sl_stats *stats)
 {
-    const bool may_prune = !(query->input->context->disabled & SLUICE_NO_PRUNING);
+    const bool may_prune = !(query->input->context->disabled & SLUICE_DISABLE_PRUNING);
     return !query->condition ||
            sl_condition_judge(query->condition, rows, may_prune ? stats : NULL) != SL_NONE;
 }

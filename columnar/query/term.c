@@ -139,7 +139,7 @@ static const sl_type *natural_type(sluice_query *query, const sl_literal *litera
     case SL_DOMAIN_BOOL: return sl_term_type(query, "b");
     case SL_DOMAIN_INTEGER: return sl_term_type(query, "l");
     case SL_DOMAIN_FLOAT: return sl_term_type(query, "g");
-    case SL_DOMAIN_BYTES: return sl_term_type(query, "z");
+    case SL_DOMAIN_BYTES: return sl_term_type(query, "%c", literal->is_text ? 'u' : 'z');
     case SL_DOMAIN_TEMPORAL: return temporal_type(query, literal);
     default: {
         const int32_t exponent = literal->number.exponent, scale = SL_MAX(-exponent, 0);

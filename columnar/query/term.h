@@ -126,9 +126,6 @@ static inline bool sl_integer_apply(sl_i128 a, sl_arithmetic op, sl_i128 b, sl_i
 /* The bounds of a `op` b. False if they pass 128 bits. */
 bool sl_bounds_apply(sl_bounds a, sl_arithmetic op, sl_bounds b, sl_bounds *result);
 
-/* The results that an arithmetic term may have without failing. */
-sl_bounds sl_arithmetic_limit(const sl_term *term);
-
 /* compare.c */
 const sl_term *sl_term_compare(sluice_query *query, const sl_term *left, sluice_operator op,
                                const sl_term *right);

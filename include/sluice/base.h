@@ -59,7 +59,8 @@ typedef enum sluice_status {
     SLUICE_CANCELLED = 14       /* the progress callback asked to stop */
 } sluice_status;
 
-/* Written only on failure. The message names the column, partition or file at fault. */
+/* Written only on failure. The message is UTF-8, and names the column, partition or file at fault.
+ */
 typedef struct sluice_error {
     char message[512];
 } sluice_error;
@@ -84,12 +85,12 @@ typedef struct sluice_allocator {
 /* Techniques that can be switched off, to measure them or to rule them out. Answers do not change.
  */
 enum {
-    SLUICE_NO_PRUNING = 1 << 0,
-    SLUICE_NO_PACKING = 1 << 1,
-    SLUICE_NO_RUNS = 1 << 2,
-    SLUICE_NO_DICTIONARY = 1 << 3,
-    SLUICE_NO_ALP = 1 << 4,
-    SLUICE_NO_SYMBOLS = 1 << 5
+    SLUICE_DISABLE_PRUNING = 1 << 0,
+    SLUICE_DISABLE_PACKING = 1 << 1,
+    SLUICE_DISABLE_RUNS = 1 << 2,
+    SLUICE_DISABLE_DICTIONARY = 1 << 3,
+    SLUICE_DISABLE_ALP = 1 << 4,
+    SLUICE_DISABLE_SYMBOLS = 1 << 5
 };
 
 typedef struct sluice_context_options {
@@ -97,7 +98,7 @@ typedef struct sluice_context_options {
     sluice_allocator allocator; /* default: the C library's */
     uint64_t scratch_limit; /* bytes for building and querying, over all threads; default: none */
     sluice_isa isa;         /* one that this CPU lacks is refused */
-    uint32_t disabled;      /* SLUICE_NO_* */
+    uint32_t disabled;      /* SLUICE_DISABLE_* */
 } sluice_context_options;
 
 /* An allocator, an instruction set and a scratch limit, for everything made from it. Thread-safe.

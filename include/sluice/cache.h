@@ -3,17 +3,14 @@
 #define SLUICE_CACHE_H
 
 #include <sluice/executor.h>
+#include <sluice/limits.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* Partitions of a dataset, and datasets in a chain of persisted queries. Past either, SLUICE_LIMIT.
- */
-#define SLUICE_MAX_PARTITIONS 16777216
-#define SLUICE_MAX_LINEAGE 128
-
-/* Caches and datasets are thread-safe. */
+/* Caches and datasets are thread-safe. After a fork the child has a copy of each, but may not write
+ * to the spill files that it shares with its parent. */
 typedef struct sluice_cache sluice_cache;
 typedef struct sluice_dataset sluice_dataset;
 typedef struct sluice_scan sluice_scan;
@@ -131,7 +128,8 @@ SLUICE_API sluice_status sluice_scan_open(sluice_dataset *dataset, const sluice_
                                           const sluice_action_options *options, sluice_scan **scan,
                                           sluice_error *error);
 
-/* A scan of the rows that `row_ids` (copied) name, in that order. The query only selects. */
+/* A scan of the rows that `row_ids` (copied) name, in that order. The query only selects.
+ * An id means something only to the dataset that gave it out. */
 SLUICE_API sluice_status sluice_dataset_take(sluice_dataset *dataset, const sluice_query *query,
                                              const uint64_t *row_ids, size_t count,
                                              const sluice_action_options *options,
@@ -147,8 +145,9 @@ SLUICE_API sluice_status sluice_scan_next(sluice_scan *scan, struct ArrowArray *
 SLUICE_API void sluice_scan_export(sluice_scan *scan, struct ArrowArrayStream *stream);
 
 /* Instead of sluice_scan_next, for a host with threads of its own: gives the next batch that no one
- * has had to `executor`, an executor of the scan's query. Any number of threads may call it at
- * once, each with its own executor. `*done` is set when there was none left. */
+ * has had to `executor`, which was made from the very query that the scan was. Any number of
+ * threads may call it at once, each with its own executor. `*done` is set when there was none left.
+ */
 SLUICE_API sluice_status sluice_scan_step(sluice_scan *scan, sluice_executor *executor, bool *done,
                                           sluice_error *error);
 

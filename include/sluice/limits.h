@@ -29,6 +29,12 @@
 /* Groups held by one executor. */
 #define SLUICE_MAX_GROUPS 2147483647
 
+/* Partitions of a dataset. */
+#define SLUICE_MAX_PARTITIONS 16777216
+
+/* Datasets in a chain of persisted queries. */
+#define SLUICE_MAX_LINEAGE 128
+
 /* A batch ends at this many rows, or before the row that would take its decoded values past this
  * many bytes. It always holds at least one row. Larger input is split, not refused. */
 #define SLUICE_BATCH_ROWS 65536

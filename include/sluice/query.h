@@ -2,7 +2,8 @@
  *
  * One thread builds a query, step by step, and then prepares it. The steps return no status: the
  * first failure sticks, later steps do nothing, and sluice_query_prepare reports it. A prepared
- * query is immutable and thread-safe, and runs on any batch or dataset of its schema.
+ * query is immutable and thread-safe, and runs on any batch or dataset of its schema. Being
+ * immutable, it ignores any further step.
  */
 #ifndef SLUICE_QUERY_H
 #define SLUICE_QUERY_H
@@ -73,12 +74,14 @@ SLUICE_API sluice_expr sluice_column_at(sluice_query *query, size_t index);
 SLUICE_API sluice_expr sluice_row_id(sluice_query *query);
 
 /* Constants. sluice_decimal reads text such as "-12.50" or "1e30", which also serves for integers
- * beyond int64. sluice_bytes is for strings and binary alike, and copies its argument. */
+ * beyond int64. sluice_string and sluice_bytes copy their arguments, and compare with strings and
+ * binary alike; they differ only in the type that they have in a result. The text must be UTF-8. */
 SLUICE_API sluice_expr sluice_null(sluice_query *query);
 SLUICE_API sluice_expr sluice_bool(sluice_query *query, bool value);
 SLUICE_API sluice_expr sluice_int(sluice_query *query, int64_t value);
 SLUICE_API sluice_expr sluice_float(sluice_query *query, double value);
 SLUICE_API sluice_expr sluice_decimal(sluice_query *query, const char *text);
+SLUICE_API sluice_expr sluice_string(sluice_query *query, const char *text, size_t size);
 SLUICE_API sluice_expr sluice_bytes(sluice_query *query, const void *bytes, size_t size);
 SLUICE_API sluice_expr sluice_temporal(sluice_query *query, sluice_clock clock, int64_t value,
                                        sluice_unit unit);
@@ -91,12 +94,12 @@ SLUICE_API sluice_expr sluice_is_null(sluice_query *query, sluice_expr operand);
 SLUICE_API sluice_expr sluice_between(sluice_query *query, sluice_expr operand, sluice_expr low,
                                       sluice_expr high);
 
-/* IN, over constants or over the values of an Arrow array, which are copied. */
+/* IN, over constants or over the values of `count` Arrow arrays of one type, which are copied. */
 SLUICE_API sluice_expr sluice_in(sluice_query *query, sluice_expr operand,
                                  const sluice_expr *constants, size_t count);
 SLUICE_API sluice_expr sluice_in_array(sluice_query *query, sluice_expr operand,
                                        const struct ArrowSchema *type,
-                                       const struct ArrowArray *values);
+                                       const struct ArrowArray *arrays, size_t count);
 
 /* Keeps the rows for which `condition` is true. Several filters must all hold. */
 SLUICE_API void sluice_query_filter(sluice_query *query, sluice_expr condition);

@@ -68,6 +68,29 @@ Test(executor, statistics_rule_a_batch_out)
     }
 }
 
+Test(executor, a_message_that_is_cut_short_is_still_utf8)
+{
+    char name[601] = "";
+    for (size_t i = 0; i < 600; i += 3)
+        memcpy(name + i, "\xe5\x90\x8d", 4);
+    for (size_t shift = 0; shift < 3; shift++) {
+        sluice_query *query;
+        CHECK_OK(sluice_query_create(batch.schema, &query, &test_error));
+        memset(name, 'a', 3);
+        sluice_column(query, name + shift);
+        CHECK_STATUS(sluice_query_prepare(query, &test_error), SLUICE_UNKNOWN_COLUMN);
+        cr_assert_null(strchr(strrchr(test_error.message, '\x8d'), '\xe5'));
+        sluice_query_release(query);
+    }
+}
+
+Test(executor, a_schema_needs_a_context)
+{
+    sluice_schema *schema;
+    CHECK_STATUS(sluice_schema_import(NULL, &table.arrow.schema, &schema, &test_error),
+                 SLUICE_INVALID);
+}
+
 Test(executor, the_first_mistake_in_a_query_sticks)
 {
     sluice_query *q = new_query(), *other = new_query();

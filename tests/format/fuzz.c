@@ -166,7 +166,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     options.allocator.allocate = allocate_modestly;
     options.scratch_limit = (uint64_t)4 * MEMORY;
     /* Output is encoded only to check it, so it may as well stay plain. */
-    options.disabled = choice & 8 ? UINT32_MAX : ~(uint32_t)SLUICE_NO_PRUNING;
+    options.disabled = choice & 8 ? UINT32_MAX : ~(uint32_t)SLUICE_DISABLE_PRUNING;
     options.isa = choice & 1 ? SLUICE_ISA_BEST : choice & 2 ? SLUICE_ISA_NEON : SLUICE_ISA_SCALAR;
     CHECK_OK(sluice_context_create(&options, &context, &test_error));
 

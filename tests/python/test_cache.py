@@ -1,6 +1,7 @@
 """Laziness, lineage, levels and budgets, as a Python program meets them."""
 
 import gc
+import multiprocessing
 import signal
 import threading
 import time
@@ -314,3 +315,21 @@ def test_a_partition_that_fails_midway_is_not_cached(cache, numbers):
     with pytest.raises((errors.SourceError, OSError), match="cut short"):
         pa.table(dataset)
     assert dataset.storage().partitions_cached == 0
+
+
+def test_a_forked_child_leaves_its_parents_spill_alone(cache):
+    table = pa.table({"x": np.random.default_rng(1).integers(0, 2**40, PARTITION_ROWS)})
+    dataset = cache.persist(table, StorageLevel.DISK_ONLY)
+    total = value(dataset.agg(total=x.sum()))
+
+    def child():
+        assert value(dataset.agg(total=x.sum())) == total
+        dataset.unpersist(blocking=True)
+        with pytest.raises(errors.DiskError, match="forked"):
+            cache.persist(table[1:], StorageLevel.DISK_ONLY).count()
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+    assert_identical(dataset, table)

@@ -221,3 +221,24 @@ def test_things_describe_themselves(dataset):
     )
     assert repr(dataset) == "<sluice.Dataset of n, word, half>"
     assert repr(dataset.storage_level) == "StorageLevel.MEMORY_AND_DISK"
+
+
+def test_a_partial_of_other_aggregates_is_refused_though_its_types_fit(dataset):
+    query = dataset.agg(low=n.min(), high=n.max())
+    for other in {"high": n.max(), "low": n.min()}, {"low": n.max(), "high": n.count()}:
+        with pytest.raises(sluice.errors.TypeMismatchError, match="another query"):
+            query.merge([dataset.agg(**other).partial()])
+
+
+def test_a_selected_constant_is_text_or_binary_as_it_was_given(dataset):
+    result = dataset.select(text=sluice.lit("a"), binary=sluice.lit(b"a")).limit(1)
+    assert rows(result) == [("a", b"a")]
+
+
+def test_a_set_in_many_chunks_is_one_set(cache):
+    dataset = cache.cache(pa.table({"n": range(5000)}))
+    values = pa.chunked_array([[i, i + 1] for i in range(0, 5000, 5)])
+    for given in values, pa.table({"v": values}):
+        assert dataset.filter(n.is_in(given)).count() == 2000
+    with_null = pa.chunked_array([*values.chunks, pa.nulls(1, pa.int64())])
+    assert dataset.filter(~n.is_in(with_null)).count() == 0

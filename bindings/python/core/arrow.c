@@ -116,25 +116,19 @@ static PyObject *column_names(PyObject *Py_UNUSED(module), PyObject *handle)
     return names;
 }
 
-/* Recurses no deeper than `ours`, which Sluice made. */
-static bool types_match(const struct ArrowSchema *ours, const struct ArrowSchema *theirs)
-{
-    if (!ours || !theirs)
-        return ours == theirs;
-    if (strcmp(ours->format, theirs->format) != 0 || ours->n_children != theirs->n_children)
-        return false;
-    for (int64_t i = 0; i < ours->n_children; i++)
-        if (!types_match(ours->children[i], theirs->children[i]))
-            return false;
-    return types_match(ours->dictionary, theirs->dictionary);
-}
-
-static PyObject *same_types(PyObject *Py_UNUSED(module), PyObject *args)
+/* For two tables, of which `ours` is Sluice's and has only flat columns. */
+static PyObject *same_columns(PyObject *Py_UNUSED(module), PyObject *args)
 {
     struct ArrowSchema *ours, *theirs;
     if (!PyArg_ParseTuple(args, "O&O&", to_arrow_schema, &ours, to_arrow_schema, &theirs))
         return NULL;
-    return PyBool_FromLong(types_match(ours, theirs));
+    bool same = strcmp(ours->format, theirs->format) == 0 && ours->n_children == theirs->n_children;
+    for (int64_t i = 0; same && i < ours->n_children; i++) {
+        const struct ArrowSchema *a = ours->children[i], *b = theirs->children[i];
+        same = strcmp(a->format, b->format) == 0 && strcmp(a->name, b->name ? b->name : "") == 0 &&
+               !b->dictionary;
+    }
+    return PyBool_FromLong(same);
 }
 
 static PyObject *stream_failed(struct ArrowArrayStream *stream, int code)
@@ -221,7 +215,7 @@ PyMethodDef arrow_functions[] = {
     {"import_schema", import_schema, METH_VARARGS, NULL},
     {"export_schema", export_schema, METH_O, NULL},
     {"column_names", column_names, METH_O, NULL},
-    {"same_types", same_types, METH_VARARGS, NULL},
+    {"same_columns", same_columns, METH_VARARGS, NULL},
     {"stream_schema", stream_schema, METH_O, NULL},
     {"stream_next", stream_next, METH_O, NULL},
     {"integer_bytes", integer_bytes, METH_VARARGS, NULL},

@@ -68,7 +68,7 @@ static sluice_expr make_constant(sluice_query *query, PyObject *value)
         return make_from_tuple(query, value);
     Py_ssize_t size;
     const char *text = PyUnicode_AsUTF8AndSize(value, &size);
-    return text ? sluice_bytes(query, text, (size_t)size) : NULL;
+    return text ? sluice_string(query, text, (size_t)size) : NULL;
 }
 
 static PyObject *create_query(PyObject *Py_UNUSED(module), PyObject *handle)
@@ -175,19 +175,29 @@ static PyObject *in_constants(PyObject *Py_UNUSED(module), PyObject *args)
     return from_term(term);
 }
 
-static PyObject *in_array(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *in_arrays(PyObject *Py_UNUSED(module), PyObject *args)
 {
     sluice_query *query;
-    sluice_expr operand;
-    const struct ArrowSchema *type;
-    struct ArrowArray *array;
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_query, &query, to_term, &operand, to_arrow_schema,
-                          &type, to_arrow_array, &array))
+    sluice_expr operand, term = NULL;
+    const struct ArrowSchema *given, *type = NULL;
+    PyObject *capsules;
+    if (!PyArg_ParseTuple(args, "O&O&O&O!", to_query, &query, to_term, &operand, to_arrow_schema,
+                          &given, &PyList_Type, &capsules))
         return NULL;
-    struct ArrowArray values = *array;
-    arrow_only_column(&type, &values);
-    sluice_expr term;
-    WITHOUT_GIL(term = sluice_in_array(query, operand, type, &values));
+    size_t count = (size_t)PyList_Size(capsules), taken = 0;
+    struct ArrowArray *array, *arrays = PyMem_Calloc(count, sizeof *arrays);
+    if (!arrays)
+        return PyErr_NoMemory();
+    for (; taken < count && to_arrow_array(PyList_GetItem(capsules, (Py_ssize_t)taken), &array);
+         taken++) {
+        const struct ArrowSchema *own = given;
+        arrays[taken] = *array;
+        arrow_only_column(&own, &arrays[taken]);
+        type = type == given ? given : own; /* one that stays a struct has them all refused */
+    }
+    if (taken == count)
+        WITHOUT_GIL(term = sluice_in_array(query, operand, type, arrays, count));
+    PyMem_Free(arrays);
     return from_term(term);
 }
 
@@ -282,7 +292,7 @@ PyMethodDef query_functions[] = {
     {"is_null", is_null, METH_VARARGS, NULL},
     {"between", between, METH_VARARGS, NULL},
     {"in_constants", in_constants, METH_VARARGS, NULL},
-    {"in_array", in_array, METH_VARARGS, NULL},
+    {"in_arrays", in_arrays, METH_VARARGS, NULL},
     {"add_filter", add_filter, METH_VARARGS, NULL},
     {"add_column", add_column, METH_VARARGS, NULL},
     {"add_encoded", add_encoded, METH_VARARGS, NULL},

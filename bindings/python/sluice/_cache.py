@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, TypeAlias
@@ -20,7 +19,7 @@ Partitions: TypeAlias = Sequence[Callable[[], _arrow.HasStream]]
 Isa: TypeAlias = Literal["best", "scalar", "avx2", "neon"]
 Technique: TypeAlias = Literal["pruning", "packing", "runs", "dictionary", "alp", "symbols"]
 
-# sluice_isa and SLUICE_NO_*
+# sluice_isa and SLUICE_DISABLE_*
 _ISAS = {"best": 0, "scalar": 1, "avx2": 2, "neon": 3}
 _TECHNIQUES = {"pruning": 1, "packing": 2, "runs": 4, "dictionary": 8, "alp": 16, "symbols": 32}
 
@@ -48,9 +47,9 @@ class Cache:
         isa: Isa = "best",
         disabled: Iterable[Technique] = (),
     ) -> None:
-        if isinstance(spill_dirs, (str, bytes, os.PathLike)):
+        if isinstance(spill_dirs, (str, bytes)) or not isinstance(spill_dirs, Iterable):
             raise wrong_type("spill_dirs", "a list of paths", spill_dirs)
-        if isinstance(disabled, str):
+        if isinstance(disabled, str) or not isinstance(disabled, Iterable):
             raise wrong_type("disabled", "a list of names", disabled)
         self._context = _core.create_context(
             positive_or_default("scratch_limit", scratch_limit),
@@ -193,7 +192,7 @@ class Cache:
 
 
 def _choose(what: str, name: str, numbers: dict[str, int]) -> int:
-    if name not in numbers:
+    if not isinstance(name, str) or name not in numbers:
         raise InvalidError(f"{what} must be one of {', '.join(numbers)}, not {name!r}")
     return numbers[name]
 

@@ -135,12 +135,7 @@ class _Scope:
             return _core.in_constants(self.query, operand, values)
         if not values.arrays:
             return _core.in_constants(self.query, operand, [])
-        term, *others = [
-            _core.in_array(self.query, operand, values.schema, array) for array in values.arrays
-        ]
-        for other in others:
-            term = _core.binary(self.query, term, other, _OPERATORS["|"])
-        return term
+        return _core.in_arrays(self.query, operand, values.schema, values.arrays)
 
     def _column(self, key: str | int) -> _core.Term:
         if self.columns is not None:

@@ -177,8 +177,8 @@ class Query(Result):
         held: list[object] = []
         for position, partial in enumerate(partials):
             schema, arrays = _arrow.read("a partial", partial)
-            if not _core.same_types(expected, schema):
-                raise TypeMismatchError(f"partial {position} has the types of another query")
+            if not _core.same_columns(expected, schema):
+                raise TypeMismatchError(f"partial {position} has the columns of another query")
             held += arrays
 
         def merged() -> _core.Cursor:
