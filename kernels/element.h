@@ -98,8 +98,9 @@ SL_INLINE const uint8_t *sl_mask_from(const uint8_t *mask, size_t row)
  * past the buffer, which is harmless: a prefetch neither reads nor faults. */
 SL_INLINE void sl_prefetch_ahead(const void *at)
 {
-    enum { DISTANCE = 2048 };
+    enum { DISTANCE = 6144 };
     __builtin_prefetch((const void *)((uintptr_t)at + DISTANCE));
+    __asm__ volatile(""); /* or gcc gathers an unrolled loop's prefetches into one burst */
 }
 
 typedef uint16_t sl_loose_u16 __attribute__((aligned(1), may_alias));

@@ -244,15 +244,16 @@ SL_INLINE uint64_t sum_narrow(const uint8_t *packed, unsigned width, bool masked
     X(23) X(24) X(25) X(26) X(27) X(28) X(29) X(30) X(31) X(32)
 /* clang-format on */
 
-#define WRAPPERS(width)                                                                          \
-    static bool filter_##width(const void *packed, sl_range range, bool invert, uint8_t *bitmap) \
-    {                                                                                            \
-        return filter_narrow(packed, width, range, invert, bitmap);                              \
-    }                                                                                            \
-    static uint64_t sum_##width(const void *packed, const uint8_t *mask)                         \
-    {                                                                                            \
-        return mask ? sum_narrow(packed, width, true, mask)                                      \
-                    : sum_narrow(packed, width, false, NULL);                                    \
+#define WRAPPERS(width)                                                                  \
+    static bool filter_##width(const void *restrict packed, sl_range range, bool invert, \
+                               uint8_t *restrict bitmap)                                 \
+    {                                                                                    \
+        return filter_narrow(packed, width, range, invert, bitmap);                      \
+    }                                                                                    \
+    static uint64_t sum_##width(const void *packed, const uint8_t *mask)                 \
+    {                                                                                    \
+        return mask ? sum_narrow(packed, width, true, mask)                              \
+                    : sum_narrow(packed, width, false, NULL);                            \
     }
 #define ROW(width) [width] = {filter_##width, sum_##width},
 
