@@ -94,12 +94,14 @@ SL_INLINE const uint8_t *sl_mask_from(const uint8_t *mask, size_t row)
     return mask ? mask + row / 8 : NULL;
 }
 
+/* Bytes: what a fast core reads during one trip to memory. */
+enum { SL_PREFETCH_DISTANCE = 6144 };
+
 /* Asks for the line that a forward scan at `at` will need after one trip to memory. That may lie
  * past the buffer, which is harmless: a prefetch neither reads nor faults. */
 SL_INLINE void sl_prefetch_ahead(const void *at)
 {
-    enum { DISTANCE = 6144 };
-    __builtin_prefetch((const void *)((uintptr_t)at + DISTANCE));
+    __builtin_prefetch((const void *)((uintptr_t)at + SL_PREFETCH_DISTANCE));
     __asm__ volatile(""); /* or gcc gathers an unrolled loop's prefetches into one burst */
 }
 

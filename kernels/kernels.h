@@ -50,7 +50,6 @@ enum {
     SL_VECTOR = 1024,  /* rows */
     SL_WORD = 128,     /* bytes of a packed word, and of a vector's bitmap */
     SL_SMALL_SET = 16, /* the most values that `member` takes */
-    SL_SET_WIDTH = 4,  /* the most bits that `filter_set` takes */
     SL_FEW_GROUPS = 8  /* the most groups that the `group_` kernels take */
 };
 
@@ -97,8 +96,8 @@ typedef struct sl_packed_kernels {
      * whether any bit is left. The range lies within the width. */
     bool (*filter)(const void *packed, unsigned width, sl_range range, bool invert,
                    uint8_t *bitmap);
-    /* The same for a set, which has a bit for each code. The width is 1 to SL_SET_WIDTH. */
-    bool (*filter_set)(const void *packed, unsigned width, uint16_t set, uint8_t *bitmap);
+    /* The same for a set, which has a bit for each code in 32 bytes. The width is 1 to 8. */
+    bool (*filter_set)(const void *packed, unsigned width, const uint8_t *set, uint8_t *bitmap);
     sl_u128 (*sum)(const void *packed, unsigned width, const uint8_t *mask);
     /* At least one row must count. */
     sl_range (*min_max)(const void *packed, unsigned width, const uint8_t *mask);

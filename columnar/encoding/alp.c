@@ -164,7 +164,7 @@ static bool is_valid(const sl_kernels *kernels, const sl_part *part, sl_bounds b
     for (uint32_t i = 0; i < b->head.exceptions; i++)
         if (b->rows[i] >= part->rows || (i > 0 && b->rows[i] <= b->rows[i - 1]))
             return false;
-    return b->head.exponent < POWERS && b->head.factor < POWERS &&
+    return b->head.exponent < POWERS && b->head.factor <= b->head.exponent &&
            sl_progression_is_valid(kernels, &b->digits, (sl_bounds){-MOST_DIGITS, MOST_DIGITS});
 }
 
@@ -274,6 +274,28 @@ static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predica
     return SLUICE_OK;
 }
 
+/* Adds the digits exactly, and divides once, so a sum that a double can hold comes out exact. A
+ * float32 is too far from its digits for that. */
+static bool sum_floats(const sl_kernels *kernels, const sl_part *part,
+                       const sl_selection *selection, double *sum)
+{
+    const body *b = part->body;
+    if (part->type->lane != SL_LANE64)
+        return false;
+    sl_selection coded;
+    sl_selection_copy(&coded, selection);
+    double exceptions[4] = {0};
+    for (uint32_t i = 0; i < b->head.exceptions; i++) {
+        const uint64_t counts = -(uint64_t)sl_bit(selection->bits, b->rows[i]);
+        exceptions[i % 4] += (sl_scalar){.u = sl_get_unsigned(SL_LANE64, b->values, i) & counts}.f;
+        sl_bit_put(coded.bits, b->rows[i], false);
+    }
+    const sl_i128 digits = sl_progression_sum(kernels, &b->digits, &coded);
+    *sum = (double)digits / tens[b->head.exponent - b->head.factor] +
+           ((exceptions[0] + exceptions[1]) + (exceptions[2] + exceptions[3]));
+    return true;
+}
+
 static sluice_status extremes(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                               void *out)
 {
@@ -312,5 +334,6 @@ const sl_encoding sl_alp = {
     .is_valid = is_valid,
     .read = read,
     .filter = filter,
+    .sum_floats = sum_floats,
     .extremes = extremes,
 };

@@ -142,6 +142,8 @@ void sl_codes_read(const sl_kernels *kernels, const sl_codes *codes, const sl_ti
         read_sparse(kernels, codes, tile, map, lane, out);
         return;
     }
+    if (tile->vector == 0)
+        sl_codes_warm(codes, sl_low_bits(sl_vectors(codes->rows)));
     const sl_vector vector = sl_codes_vector(kernels, codes, tile->vector);
     const uint64_t base = map.base + vector.head->base * map.step;
     if (vector.head->span == 0) {

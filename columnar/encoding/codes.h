@@ -30,6 +30,10 @@ sl_codes sl_codes_open(sl_parser *parser, uint32_t rows);
 /* Whether the codes are well formed, and none is above `most`. */
 bool sl_codes_are_valid(const sl_kernels *kernels, const sl_codes *codes, uint64_t most);
 
+/* Before a pass over a run of vectors: asks for the first bytes, which the kernels' own prefetching
+ * starts beyond. */
+void sl_codes_warm(const sl_codes *codes, uint64_t vectors);
+
 /* The least and greatest codes of a vector. */
 sl_range sl_codes_bounds(const sl_codes *codes, size_t vector);
 

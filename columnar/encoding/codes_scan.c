@@ -6,6 +6,18 @@ static bool may_prune(const sl_decoder *decoder, const sl_vector_head *head)
     return head->span == 0 || !(decoder->call.context->disabled & SLUICE_DISABLE_PRUNING);
 }
 
+void sl_codes_warm(const sl_codes *codes, uint64_t vectors)
+{
+    if (!(vectors & vectors >> 1 & vectors >> 2))
+        return;
+    const size_t first = (size_t)__builtin_ctzll(vectors);
+    sl_prefetch_bytes((const uint8_t *)&codes->heads[first],
+                      (sl_bit_width(vectors) - first) * sizeof *codes->heads);
+    const size_t position = first ? codes->heads[first].position : 0;
+    sl_prefetch_bytes(codes->data + position,
+                      SL_MIN(codes->size - position, (size_t)SL_PREFETCH_DISTANCE));
+}
+
 sl_range sl_codes_bounds(const sl_codes *codes, size_t vector)
 {
     const sl_vector_head *head = &codes->heads[vector];
@@ -16,6 +28,7 @@ void sl_codes_filter(sl_decoder *decoder, const sl_codes *codes, sl_range range,
                      sl_selection *selection)
 {
     const uint64_t low = range.low.u, high = range.high.u;
+    sl_codes_warm(codes, selection->live);
     SL_EACH_VECTOR (i, selection->live) {
         const sl_vector_head *head = &codes->heads[i];
         const uint64_t least = head->base, greatest = least + head->span;
@@ -35,19 +48,18 @@ void sl_codes_filter(sl_decoder *decoder, const sl_codes *codes, sl_range range,
     }
 }
 
-/* For a vector of few codes, which are tested while they are unpacked. */
-static void filter_small_set(const sl_vector *vector, const sl_selection *wanted, size_t i,
-                             sl_selection *selection)
+/* For a packed vector of up to 8 bits, whose codes are tested while they are unpacked. */
+static bool filter_narrow_set(const sl_vector *vector, const sl_selection *wanted, uint8_t *bitmap)
 {
     const sl_vector_head *head = vector->head;
-    const size_t byte = SL_MIN(head->base / 8, sizeof wanted->bits - sizeof(uint32_t));
-    const uint64_t set =
-        sl_get_unsigned(SL_LANE32, wanted->bits + byte, 0) >> (head->base - 8 * byte);
+    uint8_t shifted[256 / 8] = {0};
+    if (head->base)
+        sl_bits_copy(shifted, 0, wanted->bits, head->base,
+                     SL_MIN(sl_round_up(head->span + 1, 8), SLUICE_BATCH_ROWS - head->base));
     sl_offsets spare;
-    const void *words = sl_packed_words(vector->bytes, head->width, vector->rows, &spare);
-    if (!vector->kernels->packed->filter_set(words, head->width, (uint16_t)set,
-                                             sl_selection_bits(selection, i)))
-        selection->live &= ~(UINT64_C(1) << i);
+    return vector->kernels->packed->filter_set(
+        sl_packed_words(vector->bytes, head->width, vector->rows, &spare), head->width,
+        head->base ? shifted : wanted->bits, bitmap);
 }
 
 void sl_codes_filter_set(sl_decoder *decoder, const sl_codes *codes, const sl_selection *wanted,
@@ -56,6 +68,7 @@ void sl_codes_filter_set(sl_decoder *decoder, const sl_codes *codes, const sl_se
     const sl_kernels *kernels = decoder->call.kernels;
     const sl_lane lane = wanted->rows <= 256 ? SL_LANE8 : SL_LANE32;
     const size_t first = sl_bits_find(wanted->bits, 0, wanted->rows, true);
+    sl_codes_warm(codes, selection->live);
     SL_EACH_VECTOR (i, selection->live) {
         const sl_vector vector = sl_codes_vector(kernels, codes, i);
         const sl_vector_head *head = vector.head;
@@ -67,8 +80,9 @@ void sl_codes_filter_set(sl_decoder *decoder, const sl_codes *codes, const sl_se
             continue;
         }
         decoder->touched |= UINT64_C(1) << i;
-        if (head->span && head->shape == SL_SHAPE_PACKED && head->width <= SL_SET_WIDTH) {
-            filter_small_set(&vector, wanted, i, selection);
+        if (head->span && head->shape == SL_SHAPE_PACKED && vector.lane == SL_LANE8) {
+            if (!filter_narrow_set(&vector, wanted, sl_selection_bits(selection, i)))
+                selection->live &= ~(UINT64_C(1) << i);
             continue;
         }
         const sl_tile tile = sl_dense_tile(codes->rows, (uint32_t)i);
@@ -84,6 +98,7 @@ sl_u128 sl_codes_sum(const sl_kernels *kernels, const sl_codes *codes,
                      const sl_selection *selection)
 {
     sl_u128 total = 0;
+    sl_codes_warm(codes, selection->live);
     SL_EACH_VECTOR (i, selection->live) {
         const sl_vector vector = sl_codes_vector(kernels, codes, i);
         const uint8_t *mask = sl_selection_bits(selection, i);

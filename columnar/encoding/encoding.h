@@ -36,6 +36,8 @@ typedef struct sl_encoding {
 
     /* Short cuts, which may be NULL. */
     sl_i128 (*sum)(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection);
+    bool (*sum_floats)(const sl_kernels *kernels, const sl_part *part,
+                       const sl_selection *selection, double *sum);
     sluice_status (*extremes)(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                               void *out);
     sl_coding (*coding)(const sl_part *part);

@@ -67,9 +67,7 @@ static sluice_status filter(sl_decoder *decoder, sl_part *part, const sl_predica
 
 static sl_i128 sum(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection)
 {
-    const sl_progression *progression = part->body;
-    return progression->base * sl_selection_count(kernels, selection) +
-           (sl_i128)(sl_codes_sum(kernels, &progression->codes, selection) * progression->step);
+    return sl_progression_sum(kernels, part->body, selection);
 }
 
 static sluice_status extremes(sl_decoder *decoder, sl_part *part, const sl_selection *selection,

@@ -224,6 +224,12 @@ bool sl_part_sum(const sl_kernels *kernels, const sl_part *part, const sl_select
     return part->encoding->sum != NULL;
 }
 
+bool sl_part_sum_floats(const sl_kernels *kernels, const sl_part *part,
+                        const sl_selection *selection, double *sum)
+{
+    return part->encoding->sum_floats && part->encoding->sum_floats(kernels, part, selection, sum);
+}
+
 bool sl_part_has_extremes(const sl_part *part)
 {
     return part->encoding->extremes != NULL;

@@ -57,6 +57,10 @@ sluice_status sl_part_filter(sl_decoder *decoder, sl_part *part, const sl_predic
 bool sl_part_sum(const sl_kernels *kernels, const sl_part *part, const sl_selection *selection,
                  sl_i128 *sum);
 
+/* The same for floats. The bits depend on the part and the selection alone. */
+bool sl_part_sum_floats(const sl_kernels *kernels, const sl_part *part,
+                        const sl_selection *selection, double *sum);
+
 /* Writes the least and the greatest of at least one selected row, in the type's lane. */
 sluice_status sl_part_extremes(sl_decoder *decoder, sl_part *part, const sl_selection *selection,
                                void *out);

@@ -133,3 +133,10 @@ void sl_progression_read(const sl_kernels *kernels, const sl_progression *progre
         sl_codes_read(kernels, &progression->codes, tile,
                       (sl_linear){(uint64_t)progression->base, progression->step}, lane, out);
 }
+
+sl_i128 sl_progression_sum(const sl_kernels *kernels, const sl_progression *progression,
+                           const sl_selection *selection)
+{
+    return progression->base * sl_selection_count(kernels, selection) +
+           (sl_i128)(sl_codes_sum(kernels, &progression->codes, selection) * progression->step);
+}

@@ -34,4 +34,8 @@ static inline sl_bounds sl_progression_bounds(const sl_progression *progression)
 void sl_progression_read(const sl_kernels *kernels, const sl_progression *progression,
                          const sl_tile *tile, sl_lane lane, void *out);
 
+/* Of values that each fit 64 bits. */
+sl_i128 sl_progression_sum(const sl_kernels *kernels, const sl_progression *progression,
+                           const sl_selection *selection);
+
 #endif

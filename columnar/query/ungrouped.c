@@ -47,6 +47,12 @@ static sluice_status reduce_part(sl_evaluator *evaluator, sl_accumulator *accumu
         *is_done = true;
         return sl_accumulator_add(call, accumulator, SL_ONLY_GROUP, *found, 0);
     }
+    double sum;
+    if (accumulator->kind == SL_STATE_FLOAT_SUM &&
+        sl_part_sum_floats(call->kernels, part, selection, &sum)) {
+        *is_done = true;
+        sl_accumulator_add_float(accumulator, SL_ONLY_GROUP, sum);
+    }
     if (accumulator->kind >= SL_STATE_KEY && sl_part_has_extremes(part)) {
         *is_done = true;
         SL_TRY(sl_part_extremes(&evaluator->decoder, part, selection, found));
@@ -147,8 +153,7 @@ sluice_status sl_aggregate_all(sl_evaluator *evaluator, sl_aggregation *aggregat
     for (uint32_t i = 0; i < aggregation->query->measure_count; i++) {
         sl_accumulator *accumulator = &aggregation->accumulators[i];
         bool *is_done = &aggregation->pending[i].is_done;
-        if (!*is_done && !is_sparse && accumulator->measure->value->kind == SL_TERM_COLUMN &&
-            accumulator->kind != SL_STATE_FLOAT_SUM)
+        if (!*is_done && !is_sparse && accumulator->measure->value->kind == SL_TERM_COLUMN)
             SL_TRY(reduce_column(evaluator, accumulator, selection, count, is_done));
         needs_tiles |= !*is_done;
     }

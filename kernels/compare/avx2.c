@@ -137,18 +137,6 @@ static void member(sl_element type, const void *values, size_t n, const void *se
                                  set, count, invert, out + done / 8);
 }
 
-/* Two shuffles find a code's byte, one in each half of the table, and a third finds its bit. */
-SL_INLINE reg look_up_bytes(reg codes, const uint8_t *restrict table)
-{
-    const reg lower = simde_mm256_broadcastsi128_si256(load_part(table, 16));
-    const reg upper = simde_mm256_broadcastsi128_si256(load_part(table + 16, 16));
-    const reg nibble = splat(SL_LANE8, 15), index = both(shift_right(SL_LANE8, codes, 3), nibble);
-    const reg byte = choose(codes, simde_mm256_shuffle_epi8(upper, index),
-                            simde_mm256_shuffle_epi8(lower, index));
-    const reg bit = simde_mm256_shuffle_epi8(row_bits(SL_LANE8, 0), both(codes, nibble));
-    return equal(SL_LANE8, both(byte, bit), bit);
-}
-
 /* Fetches each code's 32 bits of the table, and shifts its own to the top. Broadcasts and blends
  * keep pace with a gather where that is fast, and AMD's and microcode-patched Intel's are not. */
 SL_INLINE reg look_up_words(const uint8_t *codes, const uint8_t *table)

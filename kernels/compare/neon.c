@@ -161,12 +161,6 @@ static void member(sl_element type, const void *values, size_t n, const void *se
                                  set, count, invert, out + done / 8);
 }
 
-/* Whether each code's bit is set in its byte of the table. */
-SL_INLINE reg bit_is_set(reg bytes, reg codes)
-{
-    return simde_vtstq_u8(bytes, shuffle(bit_weights(), both(codes, splat(SL_LANE8, 7))));
-}
-
 static void look_up_bytes(const void *codes, size_t n, const uint8_t *table, bool invert,
                           uint8_t *out)
 {
@@ -174,10 +168,8 @@ static void look_up_bytes(const void *codes, size_t n, const uint8_t *table, boo
     for (size_t row = 0; row < n; row += RUN) {
         reg units[UNITS];
         SL_UNROLL
-        for (size_t u = 0; u < UNITS; u++) {
-            const reg x = fetch(SL_LANE8, codes, row, u, 0);
-            units[u] = bit_is_set(simde_vqtbl2q_u8(pair, shift(SL_LANE8, x, -3)), x);
-        }
+        for (size_t u = 0; u < UNITS; u++)
+            units[u] = look_up(pair, fetch(SL_LANE8, codes, row, u, 0));
         write_run(units, invert, row, out);
     }
 }

@@ -153,9 +153,11 @@ static bool filter_wide(const uint8_t *packed, unsigned width, sl_range range, b
     return left;
 }
 
-/* The set, as a byte for each code, is the table of a shuffle. */
-SL_INLINE bool filter_set_at(unsigned width, const uint8_t *packed, reg table, uint8_t *bitmap)
+/* Up to four bits, the set fits the table of one shuffle, as a byte for each code. */
+SL_INLINE bool filter_set_at(unsigned width, const uint8_t *restrict packed,
+                             const uint8_t *restrict set, uint8_t *restrict bitmap)
 {
+    const reg unwanted = simde_mm256_permute4x64_epi64(dropped(SL_LANE8, set, 0), 0x44);
     uint64_t left = 0;
     SL_UNROLL
     for (size_t s = 0; s < 8; s++) {
@@ -163,23 +165,28 @@ SL_INLINE bool filter_set_at(unsigned width, const uint8_t *packed, reg table, u
         reg verdicts[REGS];
         sl_step_prefetch(packed, step);
         SL_UNROLL
-        for (size_t r = 0; r < REGS; r++)
+        for (size_t r = 0; r < REGS; r++) {
+            const reg codes = codes_at(SL_LANE8, width, packed + r * REG, step);
             verdicts[r] =
-                simde_mm256_shuffle_epi8(table, codes_at(SL_LANE8, width, packed + r * REG, step));
-        left |= keep_step(SL_LANE8, verdicts, UINT64_MAX, s, bitmap);
+                width <= 4 ? simde_mm256_shuffle_epi8(unwanted, codes) : look_up_bytes(codes, set);
+        }
+        left |= keep_step(SL_LANE8, verdicts, width <= 4 ? UINT64_MAX : 0, s, bitmap);
     }
     return left;
 }
 
-static bool filter_set(const void *packed, unsigned width, uint16_t set, uint8_t *bitmap)
+static bool filter_set(const void *restrict packed, unsigned width, const uint8_t *restrict set,
+                       uint8_t *restrict bitmap)
 {
-    const uint16_t twice[] = {set, set};
-    const reg table = dropped(SL_LANE8, (const uint8_t *)twice, 0);
     switch (width) {
-    case 1: return filter_set_at(1, packed, table, bitmap);
-    case 2: return filter_set_at(2, packed, table, bitmap);
-    case 3: return filter_set_at(3, packed, table, bitmap);
-    default: return filter_set_at(4, packed, table, bitmap);
+    case 1: return filter_set_at(1, packed, set, bitmap);
+    case 2: return filter_set_at(2, packed, set, bitmap);
+    case 3: return filter_set_at(3, packed, set, bitmap);
+    case 4: return filter_set_at(4, packed, set, bitmap);
+    case 5: return filter_set_at(5, packed, set, bitmap);
+    case 6: return filter_set_at(6, packed, set, bitmap);
+    case 7: return filter_set_at(7, packed, set, bitmap);
+    default: return filter_set_at(8, packed, set, bitmap);
     }
 }
 

@@ -119,20 +119,28 @@ static bool filter(const void *packed, unsigned width, sl_range range, bool inve
     return any(left);
 }
 
-/* The set, as a byte for each code, is the table of a shuffle. */
-static bool filter_set(const void *packed, unsigned width, uint16_t set, uint8_t *bitmap)
+/* Up to four bits, the set fits the table of one shuffle, as a byte for each code. */
+SL_INLINE bool filter_set_of(bool is_small, const uint8_t *packed, unsigned width,
+                             const uint8_t *set, uint8_t *bitmap)
 {
-    const reg table = counted(SL_LANE8, (const uint8_t *)&set, 0);
+    const simde_uint8x16x2_t bits = {{load(set), load(set + REG)}};
+    const reg bytes = counted(SL_LANE8, set, 0);
     reg left = zero();
     for (size_t s = 0; s < 8; s++) {
         reg x[REGS];
         read_codes(SL_LANE8, packed, width, s, x);
         SL_UNROLL
         for (size_t r = 0; r < REGS; r++)
-            x[r] = shuffle(table, x[r]);
+            x[r] = is_small ? shuffle(bytes, x[r]) : look_up(bits, x[r]);
         left = either(left, keep_rows(x, zero(), bitmap + s * REG));
     }
     return any(left);
+}
+
+static bool filter_set(const void *packed, unsigned width, const uint8_t *set, uint8_t *bitmap)
+{
+    return width <= 4 ? filter_set_of(true, packed, width, set, bitmap)
+                      : filter_set_of(false, packed, width, set, bitmap);
 }
 
 /* A lane of twice the size holds the sum of a whole vector. */

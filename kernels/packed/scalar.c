@@ -68,12 +68,11 @@ static bool filter(const void *packed, unsigned width, sl_range range, bool inve
     return keep(passed, bitmap);
 }
 
-static bool filter_set(const void *packed, unsigned width, uint16_t set, uint8_t *bitmap)
+static bool filter_set(const void *packed, unsigned width, const uint8_t *set, uint8_t *bitmap)
 {
-    const uint8_t table[32] = {(uint8_t)set, (uint8_t)(set >> 8)};
     uint8_t codes[SL_VECTOR], passed[SL_WORD];
     unpack(packed, width, codes);
-    sl_compare_scalar.lookup(SL_LANE8, codes, SL_VECTOR, table, false, passed);
+    sl_compare_scalar.lookup(SL_LANE8, codes, SL_VECTOR, set, false, passed);
     return keep(passed, bitmap);
 }
 

@@ -305,6 +305,19 @@ SL_INLINE reg dropped(sl_lane lane, const uint8_t *mask, size_t r)
     return equal(lane, mask_bits(lane, mask, r), zero());
 }
 
+/* All ones for each byte whose bit is set in a table of 32 bytes. Two shuffles find a code's byte,
+ * one in each half of the table, and a third finds its bit. */
+SL_INLINE reg look_up_bytes(reg codes, const uint8_t *restrict table)
+{
+    const reg lower = simde_mm256_broadcastsi128_si256(load_part(table, 16));
+    const reg upper = simde_mm256_broadcastsi128_si256(load_part(table + 16, 16));
+    const reg nibble = splat(SL_LANE8, 15), index = both(shift_right(SL_LANE8, codes, 3), nibble);
+    const reg byte = choose(codes, simde_mm256_shuffle_epi8(upper, index),
+                            simde_mm256_shuffle_epi8(lower, index));
+    const reg bit = simde_mm256_shuffle_epi8(row_bits(SL_LANE8, 0), both(codes, nibble));
+    return equal(SL_LANE8, both(byte, bit), bit);
+}
+
 /* An exact sum of up to 4,096 registers of unsigned lanes, with no widening in the loop. Each wide
  * lane, of 32 or 64 bits, is added whole and left to wrap, and its upper half is added apart. The
  * sum of the lower halves is then the difference. */

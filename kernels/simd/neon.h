@@ -262,6 +262,18 @@ SL_INLINE reg bit_weights(void)
     return splat(SL_LANE64, 0x8040201008040201);
 }
 
+/* Whether each code's bit is set in its byte of the table. */
+SL_INLINE reg bit_is_set(reg bytes, reg codes)
+{
+    return simde_vtstq_u8(bytes, shuffle(bit_weights(), both(codes, splat(SL_LANE8, 7))));
+}
+
+/* All ones for each byte whose bit is set in a table of 32 bytes. */
+SL_INLINE reg look_up(simde_uint8x16x2_t table, reg codes)
+{
+    return bit_is_set(simde_vqtbl2q_u8(table, shift(SL_LANE8, codes, -3)), codes);
+}
+
 /* NEON has no instruction that gathers sign bits. Instead each verdict keeps its own bit of a byte,
  * and three rounds of pairwise addition merge eight. These are the first two, for four units. */
 SL_INLINE reg verdict_nibbles(const reg *units)

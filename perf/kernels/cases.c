@@ -29,7 +29,7 @@ static void filter(const perf_call *c)
 static void filter_set(const perf_call *c)
 {
     memcpy(c->out, c->mask, SL_WORD);
-    c->kernels->packed->filter_set(c->in, c->variant, 0x2165, c->out);
+    c->kernels->packed->filter_set(c->in, c->variant, c->mask, c->out);
 }
 
 static void packed_sum(const perf_call *c)
@@ -175,7 +175,7 @@ typedef struct row {
 static const row rows[] = {
     {"packed/filter", filter, WIDTHS, 1, 32, 1, 0, PERF_RANDOM},
     {"packed/filter", filter, WIDTHS, 40, 64, 24, 0, PERF_RANDOM},
-    {"packed/filter_set", filter_set, WIDTHS, 1, SL_SET_WIDTH, 1, 0, PERF_RANDOM},
+    {"packed/filter_set", filter_set, WIDTHS, 1, 8, 1, 0, PERF_RANDOM},
     {"packed/sum", packed_sum, WIDTHS, 1, 32, 1, 0, PERF_RANDOM},
     {"packed/sum", packed_sum, WIDTHS, 40, 64, 24, 0, PERF_RANDOM},
     {"packed/min_max", packed_min_max, WIDTHS, 5, 35, 10, 0, PERF_RANDOM},

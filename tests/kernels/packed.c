@@ -58,7 +58,7 @@ static void filters_by_set(trial t)
 {
     t.variant++;
     const vector v = random_vector(t);
-    const uint16_t set = (uint16_t)(random_below(4) ? random_bits() : 0);
+    const uint8_t *set = random_bitmap(256);
     uint8_t *got = random_bitmap(SL_VECTOR), *want = copy_of(got, SL_WORD);
     EXPECT(t.tested->packed->filter_set(v.packed, v.width, set, got) ==
            t.reference->packed->filter_set(v.packed, v.width, set, want));
@@ -78,7 +78,7 @@ static void reduces(trial t)
 const check packed_checks[] = {
     {"packed.round_trips", round_trips, 65, ONE_VECTOR},
     {"packed.filters", filters, 65, ONE_VECTOR},
-    {"packed.filters_by_set", filters_by_set, SL_SET_WIDTH, ONE_VECTOR},
+    {"packed.filters_by_set", filters_by_set, 8, ONE_VECTOR},
     {"packed.reduces", reduces, 65, ONE_VECTOR},
     {0},
 };

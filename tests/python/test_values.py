@@ -184,3 +184,12 @@ def test_strings_longer_than_their_statistics(column):
         assert c.count(x == low) == c.count(x > low) == c.count(x < stem + b"m") == 1
         assert c.count(x > stem) == c.count(x.starts_with(stem)) == 2
         assert c.count(x > high) == c.count(x == stem) == c.count(x < low) == 0
+
+
+@pytest.mark.parametrize("odd", [0.0, -0.0, 2.0**-20, 2.0**40 + 2.0**-10, math.inf])
+def test_a_float_sum_that_a_double_can_hold_is_exact(any_cache, odd):
+    values = [odd if n % 700 == 5 else None if n % 9 == 0 else (n - 900) / 4 for n in range(2500)]
+    dataset = any_cache.cache(pa.table({"n": range(2500), "x": values}))
+    for start in 0, 6, 1111:
+        total = dataset.filter(col("n") >= start).agg(total=col("x").sum())
+        assert value(total) == math.fsum(filter(None, values[start:]))
