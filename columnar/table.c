@@ -1,4 +1,4 @@
-/* Open addressing with linear probing, at most half full. */
+/* Open addressing, at most half full. */
 #include "columnar/table.h"
 
 #include <sluice/limits.h>
@@ -26,6 +26,13 @@ SL_INLINE size_t home_of(uint64_t word, unsigned bits)
     return (size_t)(folded * UINT64_C(0xd6e8feb86659fd93) >> (64 - bits));
 }
 
+/* Where to look at each step from a home: the four slots of its cache line, which is the only one
+ * that has been prefetched, then those of the next. */
+SL_INLINE size_t place_of(size_t home, size_t step, unsigned bits)
+{
+    return ((home + (step & ~(size_t)3)) ^ (step & 3)) & (((size_t)1 << bits) - 1);
+}
+
 SL_INLINE uint64_t word_of(sl_slice key)
 {
     if (key.size > 8)
@@ -51,15 +58,15 @@ static sluice_status make_room(const sl_call *call, sl_table *table, size_t more
     SL_TRY(sl_buffer_pad(call, &grown, sizeof(slot) << bits));
     slot *slots = (slot *)grown.data;
     const slot *old = (const slot *)table->slots.data;
-    const size_t last = ((size_t)1 << bits) - 1;
     /* Homes are a hash's top bits, so this fills the new slots nearly in order. */
     for (size_t i = 0; i < table->slots.size / sizeof(slot); i++) {
         if (!old[i].id_plus_one)
             continue;
-        size_t at = home_of(old[i].word, bits);
-        while (slots[at].id_plus_one)
-            at = (at + 1) & last;
-        slots[at] = old[i];
+        const size_t home = home_of(old[i].word, bits);
+        size_t step = 0;
+        while (slots[place_of(home, step, bits)].id_plus_one)
+            step++;
+        slots[place_of(home, step, bits)] = old[i];
     }
     sl_buffer_free(call->context, &table->slots);
     table->slots = grown;
@@ -87,9 +94,9 @@ SL_INLINE bool long_strings_equal(sl_slice a, sl_slice b)
 SL_INLINE slot *probe(const sl_table *table, uint64_t word, const sl_slice *string)
 {
     slot *slots = (slot *)table->slots.data;
-    const size_t last = ((size_t)1 << table->bits) - 1;
-    for (size_t at = home_of(word, table->bits);; at = (at + 1) & last) {
-        slot *found = &slots[at];
+    const size_t home = home_of(word, table->bits);
+    for (size_t step = 0;; step++) {
+        slot *found = &slots[place_of(home, step, table->bits)];
         if (!found->id_plus_one)
             return found;
         if (found->word != word)

@@ -5,6 +5,9 @@
 /* Scattering costs as much for a row that does not count, so many groups prefer lists of rows. */
 enum { SCATTER_DENSE_FROM = SL_VECTOR * 3 / 4 };
 
+/* Bytes of states past which a tile's are asked for all at once, before any is needed. */
+enum { CACHED_STATES = 8 << 20 };
+
 /* Looks up the rows at `positions`, or all the tile's if that is NULL, in the hash table. */
 static sluice_status hash_rows(sl_evaluator *evaluator, sl_aggregation *aggregation,
                                const sl_tile *tile, const uint32_t *positions, size_t n,
@@ -107,6 +110,9 @@ static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregati
     sl_evaluator_next_tile(evaluator);
     SL_TRY(aggregation->grid.is_usable ? find_in_grid(evaluator, aggregation, tile, ids)
                                        : find_by_hashing(evaluator, aggregation, tile, ids));
+    if (aggregation->states.buffer.size > CACHED_STATES)
+        for (size_t i = 0; i < tile->n; i++)
+            __builtin_prefetch(sl_group_rows(&aggregation->states, ids[i]), 1, 2);
     if (has_few_groups(aggregation) && tile->n == SL_VECTOR) {
         for (size_t i = 0; i < SL_VECTOR; i++)
             small_ids[i] = (uint8_t)(ids[i] - 1);
