@@ -1,5 +1,8 @@
-/* Open addressing, at most half full. */
+/* The index is a hash table with open addressing, at most half full. While many words lie close
+ * together it is instead *direct*: a cell for each word in a range, which holds its id plus one. */
 #include "columnar/table.h"
+
+#include "columnar/bits.h"
 
 #include <sluice/limits.h>
 
@@ -8,7 +11,8 @@
 
 enum {
     PREFETCH_DISTANCE = 32,
-    CACHED_BITS = 12 /* tables up to this size are not worth prefetching */
+    CELLS_PER_WORD = 16, /* the most for a direct index, which is then about the size of slots */
+    CACHED_BITS = 12     /* tables up to this size are not worth prefetching */
 };
 
 /* `word` is the key itself if that has up to 8 bytes, so only longer strings are ever compared. For
@@ -42,36 +46,89 @@ SL_INLINE uint64_t word_of(sl_slice key)
     return word & ~(UINT64_MAX << 4 * key.size << 4 * key.size);
 }
 
-static sluice_status make_room(const sl_call *call, sl_table *table, size_t more)
+static size_t cell_count(const sl_table *table)
 {
-    const size_t count = table->count + more;
+    return table->index.size / sizeof(uint32_t);
+}
+
+/* Adds a key that the index lacks. */
+SL_INLINE void put(sl_table *table, slot entry)
+{
+    if (table->is_direct) {
+        ((uint32_t *)table->index.data)[entry.word - table->base] = entry.id_plus_one;
+        return;
+    }
+    slot *slots = (slot *)table->index.data;
+    const size_t home = home_of(entry.word, table->bits);
+    size_t step = 0;
+    while (slots[place_of(home, step, table->bits)].id_plus_one)
+        step++;
+    slots[place_of(home, step, table->bits)] = entry;
+}
+
+/* Moves the keys to an index of `size` bytes and of the form that `fresh` has. Homes are a hash's
+ * top bits, so from slots to slots this writes nearly in order. */
+static sluice_status reindex(const sl_call *call, sl_table *table, sl_table fresh, size_t size)
+{
+    fresh.index = (sl_buffer){0};
+    SL_TRY(sl_buffer_pad(call, &fresh.index, size));
+    const uint32_t *cells = (const uint32_t *)table->index.data;
+    const slot *slots = (const slot *)table->index.data;
+    for (size_t i = 0; table->is_direct && i < cell_count(table); i++)
+        if (cells[i])
+            put(&fresh, (slot){table->base + i, sizeof(uint64_t), cells[i]});
+    for (size_t i = 0; !table->is_direct && i < table->index.size / sizeof(slot); i++)
+        if (slots[i].id_plus_one)
+            put(&fresh, slots[i]);
+    sl_buffer_free(call->context, &table->index);
+    *table = fresh;
+    return SLUICE_OK;
+}
+
+static sluice_status check_count(const sl_call *call, size_t count)
+{
     if (count > SLUICE_MAX_GROUPS)
         return SL_FAIL(call, SLUICE_LIMIT, "the distinct keys pass the limit of %d",
                        SLUICE_MAX_GROUPS);
-    unsigned bits = SL_MAX(table->bits, 4);
-    while (count * 2 > (size_t)1 << bits)
-        bits++;
-    if (bits == table->bits)
-        return SLUICE_OK;
-
-    sl_buffer grown = {0};
-    SL_TRY(sl_buffer_pad(call, &grown, sizeof(slot) << bits));
-    slot *slots = (slot *)grown.data;
-    const slot *old = (const slot *)table->slots.data;
-    /* Homes are a hash's top bits, so this fills the new slots nearly in order. */
-    for (size_t i = 0; i < table->slots.size / sizeof(slot); i++) {
-        if (!old[i].id_plus_one)
-            continue;
-        const size_t home = home_of(old[i].word, bits);
-        size_t step = 0;
-        while (slots[place_of(home, step, bits)].id_plus_one)
-            step++;
-        slots[place_of(home, step, bits)] = old[i];
-    }
-    sl_buffer_free(call->context, &table->slots);
-    table->slots = grown;
-    table->bits = bits;
     return SLUICE_OK;
+}
+
+static bool has_slots_for(const sl_table *table, size_t count)
+{
+    return !table->is_direct && table->bits && count * 2 <= (size_t)1 << table->bits;
+}
+
+static sluice_status make_slots(const sl_call *call, sl_table *table, size_t count)
+{
+    if (has_slots_for(table, count))
+        return SLUICE_OK;
+    sl_table fresh = *table;
+    fresh.is_direct = false;
+    fresh.bits = SL_MAX(sl_bit_width(SL_MAX(count, 1) - 1) + 1, 4);
+    return reindex(call, table, fresh, sizeof(slot) << fresh.bits);
+}
+
+/* A direct index has a margin of a quarter on each side, so it is remade only a few times. */
+static sluice_status make_room_for_words(const sl_call *call, sl_table *table, const uint64_t *keys,
+                                         size_t n)
+{
+    const size_t count = table->count + n;
+    SL_TRY(check_count(call, count));
+    const sl_range bounds = call->kernels->reduce->min_max(SL_I64, keys, n, NULL);
+    table->least = table->index.data ? SL_MIN(table->least, bounds.low.i) : bounds.low.i;
+    table->greatest = table->index.data ? SL_MAX(table->greatest, bounds.high.i) : bounds.high.i;
+
+    const uint64_t first = (uint64_t)table->least, span = (uint64_t)table->greatest - first;
+    if (table->is_direct
+            ? span < cell_count(table) && first - table->base < cell_count(table) - span
+            : has_slots_for(table, count))
+        return SLUICE_OK;
+    if (count * 2 <= (size_t)1 << CACHED_BITS || span / CELLS_PER_WORD >= count)
+        return make_slots(call, table, count);
+    sl_table fresh = *table;
+    fresh.is_direct = true;
+    fresh.base = first - span / 4;
+    return reindex(call, table, fresh, (span + 1 + span / 2) * sizeof(uint32_t));
 }
 
 SL_INLINE uint64_t words_differ(sl_slice a, sl_slice b, size_t at)
@@ -93,7 +150,7 @@ SL_INLINE bool long_strings_equal(sl_slice a, sl_slice b)
  */
 SL_INLINE slot *probe(const sl_table *table, uint64_t word, const sl_slice *string)
 {
-    slot *slots = (slot *)table->slots.data;
+    slot *slots = (slot *)table->index.data;
     const size_t home = home_of(word, table->bits);
     for (size_t step = 0;; step++) {
         slot *found = &slots[place_of(home, step, table->bits)];
@@ -112,7 +169,7 @@ SL_INLINE slot *probe(const sl_table *table, uint64_t word, const sl_slice *stri
 
 SL_INLINE void prefetch_home(const sl_table *table, uint64_t word)
 {
-    __builtin_prefetch((const slot *)table->slots.data + home_of(word, table->bits));
+    __builtin_prefetch((const slot *)table->index.data + home_of(word, table->bits));
 }
 
 /* The slot of word i of `n`, whose successors' slots are on their way. */
@@ -165,19 +222,31 @@ static void guess_strings(const sl_table *shared, const sl_slice *keys, size_t n
 sluice_status sl_table_add_words(const sl_call *call, sl_table *table, const uint64_t *keys,
                                  size_t n, uint32_t *ids)
 {
-    SL_TRY(make_room(call, table, n));
+    if (n == 0)
+        return SLUICE_OK;
+    SL_TRY(make_room_for_words(call, table, keys, n));
     SL_TRY(sl_buffer_reserve(call, &table->keys, n * sizeof *keys));
-    sl_table local = *table;
-    for (size_t i = 0; i < n; i++) {
+    const sl_table local = *table;
+    uint64_t *words = (uint64_t *)local.keys.data;
+    uint32_t count = local.count;
+    for (size_t i = 0; local.is_direct && i < n; i++) {
+        uint32_t *cell = (uint32_t *)local.index.data + (keys[i] - local.base);
+        if (!*cell) {
+            words[count] = keys[i];
+            *cell = ++count;
+        }
+        ids[i] = *cell - 1;
+    }
+    for (size_t i = 0; !local.is_direct && i < n; i++) {
         slot *found = probe_ahead(&local, keys, i, n);
         if (!found->id_plus_one) {
-            ((uint64_t *)local.keys.data)[local.count] = keys[i];
-            *found = (slot){keys[i], sizeof *keys, ++local.count};
+            words[count] = keys[i];
+            *found = (slot){keys[i], sizeof *keys, ++count};
         }
         ids[i] = found->id_plus_one - 1;
     }
-    table->count = local.count;
-    table->keys.size = local.count * sizeof *keys;
+    table->count = count;
+    table->keys.size = count * sizeof *keys;
     return SLUICE_OK;
 }
 
@@ -196,7 +265,8 @@ static sluice_status keep_string(const sl_call *call, sl_table *table, sl_slice 
 sluice_status sl_table_add_strings(const sl_call *call, sl_table *table, const sl_slice *keys,
                                    size_t n, uint32_t *ids)
 {
-    SL_TRY(make_room(call, table, n));
+    SL_TRY(check_count(call, table->count + n));
+    SL_TRY(make_slots(call, table, table->count + n));
     SL_TRY(sl_buffer_pad(call, &table->starts, sizeof(size_t)));
     uint64_t words[SL_VECTOR];
     guess_strings(table, keys, n, words, ids);
@@ -225,8 +295,14 @@ sluice_status sl_table_add_blank(const sl_call *call, sl_table *table, bool is_s
 void sl_table_find_words(const sl_table *table, const uint64_t *keys, size_t n, uint32_t *ids)
 {
     const sl_table local = *table;
-    for (size_t i = 0; i < n; i++)
-        ids[i] = local.bits ? probe_ahead(&local, keys, i, n)->id_plus_one - 1 : SL_ABSENT;
+    const uint32_t *cells = (const uint32_t *)local.index.data;
+    for (size_t i = 0; i < n; i++) {
+        const uint64_t cell = keys[i] - local.base;
+        if (local.is_direct)
+            ids[i] = cell < cell_count(&local) ? cells[cell] - 1 : SL_ABSENT;
+        else
+            ids[i] = local.bits ? probe_ahead(&local, keys, i, n)->id_plus_one - 1 : SL_ABSENT;
+    }
 }
 
 void sl_table_find_strings(const sl_table *table, const sl_slice *keys, size_t n, uint32_t *ids)
@@ -244,7 +320,7 @@ void sl_table_find_strings(const sl_table *table, const sl_slice *keys, size_t n
 
 void sl_table_free(sluice_context *context, sl_table *table)
 {
-    sl_buffer_free(context, &table->slots);
+    sl_buffer_free(context, &table->index);
     sl_buffer_free(context, &table->keys);
     sl_buffer_free(context, &table->starts);
     *table = (sl_table){0};

@@ -12,11 +12,14 @@
 #define SL_ABSENT UINT32_MAX
 
 typedef struct sl_table {
-    sl_buffer slots;
+    sl_buffer index;
     sl_buffer keys;   /* the words, or the strings end to end */
     sl_buffer starts; /* of the strings, as size_t, and the end of the last */
     uint32_t count;
     unsigned bits; /* the logarithm of the slots */
+    bool is_direct;
+    uint64_t base;           /* the word of a direct index's first cell */
+    int64_t least, greatest; /* of the words */
 } sl_table;
 
 sluice_status sl_table_add_words(const sl_call *call, sl_table *table, const uint64_t *keys,

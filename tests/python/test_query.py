@@ -242,3 +242,16 @@ def test_a_set_in_many_chunks_is_one_set(cache):
         assert dataset.filter(n.is_in(given)).count() == 2000
     with_null = pa.chunked_array([*values.chunks, pa.nulls(1, pa.int64())])
     assert dataset.filter(~n.is_in(with_null)).count() == 0
+
+
+@pytest.mark.parametrize("start", [-(2**63), -30_000, 2**63 - 100_000])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_keys_may_lie_close_then_spread_then_scatter(start, threads):
+    random = np.random.default_rng(1)
+    close = [random.integers(low, low + 20_000, 40_000) for low in (40_000, 0, 79_999)]
+    keys = np.concatenate([*(start + each for each in close), random.integers(0, 2**62, 9000)])
+    keys = np.concatenate([keys, keys[::3]])
+    dataset = sluice.Cache(threads=threads).cache(pa.table({"n": keys}))
+    expected = list(zip(*np.unique(keys, return_counts=True), strict=True))
+    for key in n, n + 0:
+        assert sorted(rows(dataset.group_by(key=key).agg(rows=sluice.count()))) == expected
