@@ -108,18 +108,26 @@ bool sl_codes_are_valid(const sl_kernels *kernels, const sl_codes *codes, uint64
     return true;
 }
 
-/* Scattered rows cost what their cache misses do, so all are asked for before the first is read. */
+static void prefetch_stretch(const sl_kernels *kernels, const sl_codes *codes, const uint32_t *rows,
+                             size_t n)
+{
+    const sl_vector vector = sl_codes_vector(kernels, codes, rows[0] / SL_VECTOR);
+    if (vector.head->span)
+        sl_shape_of(vector.head->shape)->prefetch(&vector, rows, n);
+}
+
+/* Scattered rows cost what their cache misses do, so they are asked for ahead. Not all at once: a
+ * core drops the prefetches that it has no room for. */
 static void read_sparse(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
                         sl_linear map, sl_lane lane, void *out)
 {
-    SL_EACH_STRETCH (first, end, tile) {
-        const sl_vector vector = sl_codes_vector(kernels, codes, tile->rows[first] / SL_VECTOR);
-        if (vector.head->span)
-            sl_shape_of(vector.head->shape)->prefetch(&vector, tile->rows + first, end - first);
-    }
-
+    enum { ROWS_AHEAD = 48 };
+    const uint16_t *next_end = tile->ends;
+    uint32_t asked = 0;
     sl_offsets picked;
     SL_EACH_STRETCH (first, end, tile) {
+        for (; asked < SL_MIN(end + ROWS_AHEAD, tile->n); asked = *next_end++)
+            prefetch_stretch(kernels, codes, tile->rows + asked, *next_end - asked);
         const sl_vector vector = sl_codes_vector(kernels, codes, tile->rows[first] / SL_VECTOR);
         if (vector.head->span)
             sl_shape_of(vector.head->shape)
