@@ -49,7 +49,7 @@ __extension__ typedef unsigned __int128 sl_u128;
 enum {
     SL_VECTOR = 1024,  /* rows */
     SL_WORD = 128,     /* bytes of a packed word, and of a vector's bitmap */
-    SL_SMALL_SET = 16, /* the most values that `member` takes */
+    SL_SMALL_SET = 16, /* the most values that `member` and `translate` take */
     SL_FEW_GROUPS = 8  /* the most groups that the `group_` kernels take */
 };
 
@@ -152,6 +152,10 @@ typedef struct sl_reduce_kernels {
 /* Aggregates of one whole vector, for groups 0 to `groups` - 1 <= SL_FEW_GROUPS - 1. A row whose id
  * is 255 is in no group, and what it holds affects nothing. Outputs are set, not added to. */
 typedef struct sl_group_kernels {
+    /* out[i] = table[cells[i]] if row i counts, else 0, for cells below SL_SMALL_SET. Returns
+     * whether a row that counts got 0. */
+    bool (*translate)(const uint8_t *cells, const uint8_t *table, const uint8_t *mask,
+                      uint8_t *out);
     void (*count)(const uint8_t *ids, unsigned groups, int64_t *counts);
     /* Signed values of SL_LANE16 to SL_LANE64. The sums wrap. */
     void (*sum)(sl_lane lane, const void *values, const uint8_t *ids, unsigned groups,

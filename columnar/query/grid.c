@@ -99,7 +99,7 @@ sluice_status sl_grid_fit(sl_evaluator *evaluator, sl_grid *grid, uint32_t rows)
 
 /* Writes each row's position on an axis, times `stride`. */
 static void read_axis(const sl_kernels *kernels, const sl_axis *axis, const sl_tile *tile,
-                      uint64_t stride, uint32_t *out)
+                      uint64_t stride, sl_lane lane, void *out)
 {
     const sl_coding *coding = &axis->coding;
     sl_linear map = {0, stride};
@@ -107,26 +107,26 @@ static void read_axis(const sl_kernels *kernels, const sl_axis *axis, const sl_t
         map = (sl_linear){(uint64_t)positions_of(axis, coding).low * stride,
                           coding->step / axis->step * stride};
     if (coding->codes)
-        sl_codes_read(kernels, coding->codes, tile, map, SL_LANE32, out);
+        sl_codes_read(kernels, coding->codes, tile, map, lane, out);
     else
-        sl_values_repeat(&map.base, SL_LANE32, tile->n, out);
+        sl_values_repeat(&map.base, lane, tile->n, out);
 
     uint8_t spare[SL_WORD];
     const uint8_t *validity = sl_validity_read(&axis->part->validity, tile, spare);
     uint32_t nulls[SL_VECTOR];
     for (size_t i = validity ? sl_unset_rows(kernels, validity, tile->n, nulls) : 0; i-- > 0;)
-        out[nulls[i]] = (uint32_t)(axis->length * stride);
+        sl_put_integer(lane, out, nulls[i], axis->length * stride);
 }
 
 void sl_grid_locate(const sl_kernels *kernels, const sl_grid *grid, const sl_tile *tile,
-                    uint32_t *cells)
+                    sl_lane lane, void *cells)
 {
     uint64_t stride = 1;
     for (uint32_t i = 0; i < grid->axis_count; i++) {
         _Alignas(SL_ALIGNMENT) uint32_t more[SL_VECTOR];
-        read_axis(kernels, &grid->axes[i], tile, stride, i ? more : cells);
+        read_axis(kernels, &grid->axes[i], tile, stride, lane, i ? more : cells);
         if (i)
-            kernels->lanes->arithmetic(SL_I32, cells, SL_ADD, more, tile->n, cells);
+            kernels->lanes->arithmetic(sl_signed_of(lane), cells, SL_ADD, more, tile->n, cells);
         stride *= grid->axes[i].length + 1;
     }
 }

@@ -24,8 +24,8 @@ sluice_status sl_grid_init(const sl_call *call, sl_pool *pool, sl_grid *grid, ui
  * planned. */
 sluice_status sl_grid_fit(sl_evaluator *evaluator, sl_grid *grid, uint32_t rows);
 
-/* The cell of each row of a tile. */
+/* The cell of each row of a tile, in a lane that holds them all. */
 void sl_grid_locate(const sl_kernels *kernels, const sl_grid *grid, const sl_tile *tile,
-                    uint32_t *cells);
+                    sl_lane lane, void *cells);
 
 #endif

@@ -63,7 +63,7 @@ static sluice_status find_in_grid(sl_evaluator *evaluator, sl_aggregation *aggre
     _Alignas(SL_ALIGNMENT) uint32_t cells[SL_VECTOR];
     uint32_t positions[SL_VECTOR];
     uint8_t empty[SL_WORD];
-    sl_grid_locate(kernels, &aggregation->grid, tile, cells);
+    sl_grid_locate(kernels, &aggregation->grid, tile, SL_LANE32, cells);
     kernels->select->take(SL_LANE32, grid, cells, tile->n, ids);
 
     kernels->compare->range(SL_U32, ids, tile->n, (sl_range){{0}, {0}}, false, empty);
@@ -86,6 +86,46 @@ static bool has_few_groups(const sl_aggregation *aggregation)
     return aggregation->states.groups - 1 <= SL_FEW_GROUPS;
 }
 
+/* For a tiny grid, whose cells fit one shuffle. False if some row's cell is still empty. */
+static bool find_in_bytes(const sl_kernels *kernels, const sl_grid *grid, const sl_tile *tile,
+                          uint32_t *ids, uint8_t *small_ids)
+{
+    const size_t count = grid->cells.size / sizeof(uint32_t);
+    if (!grid->is_usable || count > SL_SMALL_SET)
+        return false;
+    uint8_t table[SL_SMALL_SET] = {0};
+    _Alignas(SL_ALIGNMENT) uint8_t cells[SL_VECTOR];
+    for (size_t i = 0; i < count; i++)
+        table[i] = (uint8_t)((const uint32_t *)grid->cells.data)[i];
+    sl_grid_locate(kernels, grid, tile, SL_LANE8, cells);
+    if (kernels->group->translate(cells, table, tile->mask, small_ids))
+        return false;
+    kernels->lanes->decode(SL_LANE8, small_ids, SL_VECTOR, 0, 1, SL_LANE32, ids);
+    kernels->lanes->decode(SL_LANE8, small_ids, SL_VECTOR, UINT64_MAX, 1, SL_LANE8, small_ids);
+    return true;
+}
+
+/* Sets the ids, and the small ones too if `*are_few`. */
+static sluice_status find_groups(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                 const sl_tile *tile, uint32_t *ids, uint8_t *small_ids,
+                                 bool *are_few)
+{
+    *are_few = tile->n == SL_VECTOR && has_few_groups(aggregation);
+    if (*are_few &&
+        find_in_bytes(evaluator->decoder.call.kernels, &aggregation->grid, tile, ids, small_ids))
+        return SLUICE_OK;
+    SL_TRY(aggregation->grid.is_usable ? find_in_grid(evaluator, aggregation, tile, ids)
+                                       : find_by_hashing(evaluator, aggregation, tile, ids));
+    *are_few &= has_few_groups(aggregation);
+    if (*are_few)
+        for (size_t i = 0; i < SL_VECTOR; i++)
+            small_ids[i] = (uint8_t)(ids[i] - 1);
+    if (aggregation->states.buffer.size > CACHED_STATES)
+        for (size_t i = 0; i < tile->n; i++)
+            __builtin_prefetch(sl_group_rows(&aggregation->states, ids[i]), 1, 2);
+    return SLUICE_OK;
+}
+
 static void count_rows(const sl_kernels *kernels, sl_aggregation *aggregation, sl_membership rows)
 {
     const sl_states states = aggregation->states;
@@ -106,19 +146,11 @@ static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregati
     const sl_call *call = &evaluator->decoder.call;
     _Alignas(SL_ALIGNMENT) uint32_t ids[SL_VECTOR];
     _Alignas(SL_ALIGNMENT) uint8_t small_ids[SL_VECTOR];
-    sl_membership rows = {ids, NULL, tile->n, true};
+    bool are_few;
     sl_evaluator_next_tile(evaluator);
-    SL_TRY(aggregation->grid.is_usable ? find_in_grid(evaluator, aggregation, tile, ids)
-                                       : find_by_hashing(evaluator, aggregation, tile, ids));
-    if (aggregation->states.buffer.size > CACHED_STATES)
-        for (size_t i = 0; i < tile->n; i++)
-            __builtin_prefetch(sl_group_rows(&aggregation->states, ids[i]), 1, 2);
-    if (has_few_groups(aggregation) && tile->n == SL_VECTOR) {
-        for (size_t i = 0; i < SL_VECTOR; i++)
-            small_ids[i] = (uint8_t)(ids[i] - 1);
-        rows.small_ids = small_ids;
-    }
+    SL_TRY(find_groups(evaluator, aggregation, tile, ids, small_ids, &are_few));
 
+    sl_membership rows = {ids, are_few ? small_ids : NULL, tile->n, true};
     for (uint32_t i = 0; i < aggregation->query->measure_count; i++) {
         sl_accumulator *accumulator = &aggregation->accumulators[i];
         const sl_term *value = accumulator->measure->value;

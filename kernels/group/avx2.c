@@ -135,4 +135,17 @@ static void sum_floats(const double *values, const uint8_t *ids, unsigned groups
     sum64(SL_F64, values, ids, groups, sums);
 }
 
-const sl_group_kernels sl_group_avx2 = {count, sum, sum_floats};
+static bool translate(const uint8_t *cells, const uint8_t *table, const uint8_t *mask, uint8_t *out)
+{
+    const reg entries = simde_mm256_broadcastsi128_si256(load_part(table, SL_SMALL_SET));
+    reg missed = zero();
+    for (size_t row = 0; row < SL_VECTOR; row += REG) {
+        const reg found = simde_mm256_shuffle_epi8(entries, load(cells + row));
+        const reg ignored = mask ? dropped(SL_LANE8, mask + row / 8, 0) : zero();
+        store(out + row, without(found, ignored));
+        missed = either(missed, without(equal(SL_LANE8, found, zero()), ignored));
+    }
+    return any(missed);
+}
+
+const sl_group_kernels sl_group_avx2 = {translate, count, sum, sum_floats};

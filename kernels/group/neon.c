@@ -86,4 +86,17 @@ static void sum_floats(const double *values, const uint8_t *ids, unsigned groups
     sum_of(SL_F64, MASKED_GROUPS_64, values, ids, groups, sums);
 }
 
-const sl_group_kernels sl_group_neon = {count, sum, sum_floats};
+static bool translate(const uint8_t *cells, const uint8_t *table, const uint8_t *mask, uint8_t *out)
+{
+    const reg entries = load(table);
+    reg missed = zero();
+    for (size_t row = 0; row < SL_VECTOR; row += REG) {
+        const reg found = shuffle(entries, load(cells + row));
+        const reg counts = mask ? counted(SL_LANE8, mask + row / 8, 0) : splat(SL_LANE8, 0xff);
+        store(out + row, both(found, counts));
+        missed = either(missed, both(equal(SL_LANE8, found, zero()), counts));
+    }
+    return any(missed);
+}
+
+const sl_group_kernels sl_group_neon = {translate, count, sum, sum_floats};

@@ -38,4 +38,14 @@ static void sum_floats(const double *values, const uint8_t *ids, unsigned groups
     memcpy(sums, totals, groups * sizeof *totals);
 }
 
-const sl_group_kernels sl_group_scalar = {count, sum, sum_floats};
+static bool translate(const uint8_t *cells, const uint8_t *table, const uint8_t *mask, uint8_t *out)
+{
+    bool missed = false;
+    for (size_t row = 0; row < SL_VECTOR; row++) {
+        out[row] = sl_row_counts(mask, row) ? table[cells[row]] : 0;
+        missed |= sl_row_counts(mask, row) && !out[row];
+    }
+    return missed;
+}
+
+const sl_group_kernels sl_group_scalar = {translate, count, sum, sum_floats};

@@ -102,6 +102,11 @@ static void min_max(const perf_call *c)
     c->kernels->reduce->min_max(c->variant, c->in, N, c->mask);
 }
 
+static void translate(const perf_call *c)
+{
+    c->kernels->group->translate(c->ids, c->other, c->mask, c->out);
+}
+
 static void group_count(const perf_call *c)
 {
     c->kernels->group->count(c->ids, 4, c->out);
@@ -195,6 +200,7 @@ static const row rows[] = {
     {"select/take", take, TYPES, SL_I8, SL_I64, 1, 32, PERF_INDICES},
     {"reduce/sum", sum, TYPES, SL_I8, SL_F64, 1, 0, PERF_RANDOM},
     {"reduce/min_max", min_max, TYPES, SL_I8, SL_F64, 1, 0, PERF_RANDOM},
+    {"group/translate", translate, TYPES, SL_U8, SL_U8, 1, 0, PERF_RANDOM},
     {"group/count", group_count, TYPES, SL_U8, SL_U8, 1, 0, PERF_RANDOM},
     {"group/sum", group_sum, TYPES, SL_I16, SL_I64, 1, 0, PERF_RANDOM},
     {"group/sum", group_sum, TYPES, SL_F64, SL_F64, 1, 0, PERF_RANDOM},

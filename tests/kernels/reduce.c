@@ -81,7 +81,23 @@ static void group_floats(trial t)
     EXPECT(same_bytes(got, want, 8 * groups));
 }
 
+static void translates(trial t)
+{
+    uint8_t *cells = buffer(SL_VECTOR), *table = buffer(SL_SMALL_SET);
+    for (size_t i = 0; i < SL_SMALL_SET; i++)
+        table[i] = (uint8_t)(i == t.variant ? 0 : 1 + random_below(255));
+    for (size_t i = 0; i < SL_VECTOR; i++)
+        cells[i] = (uint8_t)((t.variant + 1 + random_below(SL_SMALL_SET - 1)) % SL_SMALL_SET);
+    cells[random_below(SL_VECTOR)] = (uint8_t)t.variant; /* the one row that may get 0 */
+    const uint8_t *mask = random_mask(SL_VECTOR);
+    uint8_t *got = buffer(SL_VECTOR), *want = buffer(SL_VECTOR);
+    EXPECT(t.tested->group->translate(cells, table, mask, got) ==
+           t.reference->group->translate(cells, table, mask, want));
+    EXPECT(same_bytes(got, want, SL_VECTOR));
+}
+
 const check reduce_checks[] = {
+    {"group.translates", translates, SL_SMALL_SET, ONE_VECTOR},
     {"reduce.sum", sum, ELEMENTS, ANY_LENGTH},
     {"reduce.sum_of_limits", sum_of_limits, 2 * SL_F32, ONCE},
     {"reduce.min_max", min_max, ELEMENTS, ANY_LENGTH},
