@@ -192,6 +192,7 @@ static size_t sift(const search *s, const pass *p, uint32_t *suspects, size_t n)
         const uint8_t code = codes[index], before = codes[index - (index > 0)];
         const uint64_t left = s->agrees[before] << sizes[before] | sl_low_bits(LEAD + 1);
         const uint64_t right = s->agrees[codes[index + (index < last)]] >> sizes[code];
+        sl_prefetch_ahead(codes + index);
         suspects[kept] = index;
         kept += (s->anchored[code] & left & right) != 0;
     }
