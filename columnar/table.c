@@ -1,6 +1,8 @@
-/* The index is a hash table with open addressing. While many words lie close together it is instead
- * *direct*: a cell for each word in a range, which holds its id plus one. */
+/* The index is a hash table with open addressing, at most half full. While many words lie close
+ * together it is instead *direct*: a cell for each word in a range, which holds its id plus one. */
 #include "columnar/table.h"
+
+#include "columnar/bits.h"
 
 #include <sluice/limits.h>
 
@@ -9,7 +11,6 @@
 
 enum {
     PREFETCH_DISTANCE = 32,
-    HUGE_BITS = 22,
     CELLS_PER_WORD = 16, /* the most for a direct index, which is then about the size of slots */
     CACHED_BITS = 12     /* tables up to this size are not worth prefetching */
 };
@@ -92,11 +93,9 @@ static sluice_status check_count(const sl_call *call, size_t count)
     return SLUICE_OK;
 }
 
-/* Half may be used, or three quarters once their memory matters more than longer probes do. */
 static bool has_slots_for(const sl_table *table, size_t count)
 {
-    const size_t quarters = table->bits < HUGE_BITS ? 2 : 3;
-    return !table->is_direct && table->bits && count * 4 <= quarters << table->bits;
+    return !table->is_direct && table->bits && count * 2 <= (size_t)1 << table->bits;
 }
 
 static sluice_status make_slots(const sl_call *call, sl_table *table, size_t count)
@@ -105,8 +104,7 @@ static sluice_status make_slots(const sl_call *call, sl_table *table, size_t cou
         return SLUICE_OK;
     sl_table fresh = *table;
     fresh.is_direct = false;
-    for (fresh.bits = 4; !has_slots_for(&fresh, count);)
-        fresh.bits++;
+    fresh.bits = SL_MAX(sl_bit_width(SL_MAX(count, 1) - 1) + 1, 4);
     return reindex(call, table, fresh, sizeof(slot) << fresh.bits);
 }
 
