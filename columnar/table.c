@@ -72,12 +72,12 @@ static sluice_status reindex(const sl_call *call, sl_table *table, sl_table fres
 {
     fresh.index = (sl_buffer){0};
     SL_TRY(sl_buffer_pad(call, &fresh.index, size));
-    const uint32_t *cells = (const uint32_t *)table->index.data;
-    const slot *slots = (const slot *)table->index.data;
-    for (size_t i = 0; table->is_direct && i < cell_count(table); i++)
+    const uint32_t *cells = table->is_direct ? (const uint32_t *)table->index.data : NULL;
+    const slot *slots = table->is_direct ? NULL : (const slot *)table->index.data;
+    for (size_t i = 0; cells && i < cell_count(table); i++)
         if (cells[i])
             put(&fresh, (slot){table->base + i, sizeof(uint64_t), cells[i]});
-    for (size_t i = 0; !table->is_direct && i < table->index.size / sizeof(slot); i++)
+    for (size_t i = 0; slots && i < table->index.size / sizeof(slot); i++)
         if (slots[i].id_plus_one)
             put(&fresh, slots[i]);
     sl_buffer_free(call->context, &table->index);
