@@ -184,12 +184,44 @@ typedef struct sl_lane_kernels {
                   sl_element to, void *out);
 } sl_lane_kernels;
 
+enum {
+    SL_BLOCK = 32, /* rows, whose strings are compressed end to end */
+    SL_MOST_PAIRS = 4 * SL_VECTOR,
+    SL_MOST_SPOTS = 256
+};
+
+/* Eight sets of bytes: bit k of low[x % 16] & high[x / 16] says whether set k holds x. */
+typedef struct sl_byte_sets {
+    uint8_t low[16], high[16];
+} sl_byte_sets;
+
+/* The strings of a vector, end to end, as one-byte codes that each stand for 1 to 8 bytes. Every
+ * block of SL_BLOCK rows begins with a new code. Both lists ascend from 0, and stay below 2^31. */
+typedef struct sl_coded_rows {
+    const uint8_t *codes; /* the 32 bytes before them may be read too, and affect nothing */
+    uint8_t steps[7];     /* ascending; a code above k of them has k + 1 bytes */
+    uint32_t starts[SL_VECTOR / SL_BLOCK + 1]; /* of each block among the codes, and the end */
+    uint32_t offsets[SL_VECTOR + 1];           /* of each row in the text, and the end */
+} sl_coded_rows;
+
+/* A byte of text, counted from the start of the code or the row at `index`. */
+typedef struct sl_spot {
+    uint32_t index, byte;
+} sl_spot;
+
 typedef struct sl_text_kernels {
     /* The offset of the first occurrence of a needle of at least one byte, or `size` if there is
      * none. Linear in the sizes, whatever the bytes. */
     size_t (*find)(const uint8_t *text, size_t size, const uint8_t *needle, size_t needle_size);
     /* Running totals: out[0] = first and out[i + 1] = out[i] + lengths[i], n + 1 in all. */
     void (*offsets)(const uint32_t *lengths, size_t n, uint32_t first, uint32_t *out);
+    /* Writes first + i for each i < n at which, for some k, set k of sets[0] holds bytes[i] and set
+     * k of sets[1] holds bytes[i + 1]. Returns how many. `out` has room for n <= SL_MOST_PAIRS. */
+    size_t (*find_pairs)(const uint8_t *bytes, size_t n, const sl_byte_sets sets[2], uint32_t first,
+                         uint32_t *out);
+    /* Turns n <= SL_MOST_SPOTS bytes of codes into the same bytes of rows. The spots are aligned.
+     */
+    void (*locate)(const sl_coded_rows *text, sl_spot *spots, size_t n);
 } sl_text_kernels;
 
 typedef struct sluice_kernels {

@@ -6,8 +6,6 @@
 #include "columnar/encoding/symbol_table.h"
 #include "columnar/predicate.h"
 
-enum { SL_BLOCK = 32 }; /* rows, whose strings are compressed end to end */
-
 static inline size_t sl_blocks(size_t rows)
 {
     return (rows + SL_BLOCK - 1) / SL_BLOCK;

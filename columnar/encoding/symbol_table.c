@@ -180,6 +180,21 @@ static sluice_status adopt_best(learner *l, uint32_t bytes)
     return SLUICE_OK;
 }
 
+/* Renumbers the symbols, so that a search can tell a code's size by comparing it. */
+static void order_by_size(sl_symbol_table *table, uint32_t bytes)
+{
+    const uint32_t count = table->count;
+    uint64_t symbols[SL_SYMBOLS];
+    uint8_t sizes[SL_SYMBOLS];
+    memcpy(symbols, table->symbols, sizeof symbols);
+    memcpy(sizes, table->sizes, sizeof sizes);
+    keep_bytes(table, bytes);
+    for (unsigned size = 2; size <= sizeof *symbols; size++)
+        for (uint32_t code = bytes; code < count; code++)
+            if (sizes[code] == size)
+                add_symbol(table, symbols[code], size);
+}
+
 static void add_bytes(const sl_kernels *kernels, sl_symbol_table *table, sl_slice text)
 {
     uint8_t present[256 / 8] = {0}, unseen[SL_WORD];
@@ -212,6 +227,7 @@ sluice_status sl_symbols_learn(const sl_call *call, sl_pool *pool, sl_slice text
         find_candidates(&l, generation + 1 < GENERATIONS);
         SL_TRY(adopt_best(&l, bytes));
     }
+    order_by_size(table, bytes);
     const size_t sampled = compress_sample(&l, text, 0);
     *estimate = sampled ? text.size * l.code_count / sampled : 0;
     return SLUICE_OK;

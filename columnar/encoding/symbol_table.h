@@ -12,7 +12,7 @@ enum { SL_SYMBOLS = 256, SL_SYMBOL_HASH_BITS = 11 };
 
 typedef struct sl_symbol_table {
     uint64_t symbols[SL_SYMBOLS]; /* zero past their sizes */
-    uint8_t sizes[SL_SYMBOLS];
+    uint8_t sizes[SL_SYMBOLS];    /* ascending, once learned */
     uint32_t count;
 
     /* For compressing. A step is a code, and above it the size of its symbol. */

@@ -155,6 +155,7 @@ SL_INLINE size_t lookup_in(sl_lane lane, const void *codes, size_t n, const uint
 {
     for (size_t row = 0; row < whole_runs(lane, n); row += run_rows(lane)) {
         reg verdicts[MAX_RUN];
+        sl_prefetch_ahead(reg_at(lane, codes, row, 0));
         SL_UNROLL
         for (size_t r = 0; r < run_regs(lane); r++) {
             const uint8_t *at = reg_at(lane, codes, row, r);

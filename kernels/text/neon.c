@@ -1,5 +1,6 @@
 /* Text in NEON. */
 #include "kernels/simd/neon.h"
+#include "kernels/text/coded.h"
 #include "kernels/text/search.h"
 
 SL_INLINE reg is_byte(const uint8_t *text, uint8_t byte)
@@ -48,4 +49,66 @@ static void offsets(const uint32_t *lengths, size_t n, uint32_t first, uint32_t 
                                out + done);
 }
 
-const sl_text_kernels sl_text_neon = {find, offsets};
+SL_INLINE reg sets_holding(const sl_byte_sets *sets, reg bytes)
+{
+    return both(shuffle(load(sets->low), both(bytes, splat(SL_LANE8, 15))),
+                shuffle(load(sets->high), shift(SL_LANE8, bytes, -4)));
+}
+
+SL_INLINE uint64_t test_pairs(const uint8_t *bytes, const sl_byte_sets sets[2])
+{
+    reg hits[4];
+    SL_UNROLL
+    for (size_t r = 0; r < 4; r++, bytes += REG)
+        hits[r] = simde_vtstq_u8(sets_holding(&sets[0], load(bytes)),
+                                 sets_holding(&sets[1], load(bytes + 1)));
+    const reg nibbles = verdict_nibbles(hits);
+    return low_half(simde_vpaddq_u8(nibbles, nibbles));
+}
+
+static size_t find_pairs(const uint8_t *bytes, size_t n, const sl_byte_sets sets[2], uint32_t first,
+                         uint32_t *out)
+{
+    return sl_find_pairs_with(test_pairs, bytes, n, sets, first, out);
+}
+
+SL_INLINE uint32_t rank(const uint32_t *ends, uint32_t value)
+{
+    reg count = zero();
+    SL_UNROLL
+    for (size_t r = 0; r < 8; r++)
+        count = subtract(SL_LANE32, count,
+                         at_most(SL_LANE32, load(ends + 4 * r), splat(SL_LANE32, value)));
+    return (uint32_t)add_across(SL_U32, count);
+}
+
+/* Adds to four sums how many steps the codes are above. */
+SL_INLINE reg add_steps_below(reg sums, reg codes, const reg *steps)
+{
+    reg count = zero();
+    SL_UNROLL
+    for (size_t k = 0; k < 7; k++)
+        count = subtract(SL_LANE8, count, less(SL_U8, steps[k], codes));
+    return add_pairs(SL_U16, sums, FROM(u16, simde_vpaddlq_u8(count)));
+}
+
+/* The surplus codes are cleared, and code 0 is above no step. */
+SL_INLINE uint32_t measure(const uint8_t *end, size_t n, const void *steps)
+{
+    const uint8_t *at = end - (n - n % REG);
+    reg sums =
+        add_steps_below(zero(), both(load(at - REG), load(sl_keeping_last(n % REG) - REG)), steps);
+    for (; at < end; at += REG)
+        sums = add_steps_below(sums, load(at), steps);
+    return (uint32_t)(n + add_across(SL_U32, sums));
+}
+
+static void locate(const sl_coded_rows *text, sl_spot *spots, size_t n)
+{
+    reg steps[7];
+    for (size_t k = 0; k < 7; k++)
+        steps[k] = splat(SL_LANE8, text->steps[k]);
+    sl_locate_with(rank, measure, steps, text, spots, n);
+}
+
+const sl_text_kernels sl_text_neon = {find, offsets, find_pairs, locate};

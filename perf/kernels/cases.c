@@ -165,6 +165,31 @@ static void offsets(const perf_call *c)
     c->kernels->text->offsets((const uint32_t *)c->in, N, 0, c->out);
 }
 
+/* One pair of letters in 256 is found. */
+static void find_pairs(const perf_call *c)
+{
+    static const sl_byte_sets sets[2] = {{{[1] = 1}, {[6] = 1}}, {{[2] = 1}, {[6] = 1}}};
+    c->kernels->text->find_pairs(c->in, N - 1, sets, 0, c->out);
+}
+
+/* Eight spots among codes of one byte, each of which is a row. */
+static void locate(const perf_call *c)
+{
+    enum { BEFORE = 32, SPOTS = 8 };
+    static sl_coded_rows text;
+    if (!text.codes) {
+        memset(text.steps, UINT8_MAX, sizeof text.steps);
+        for (uint32_t row = 0; row <= N; row++)
+            text.starts[(row + SL_BLOCK - 1) / SL_BLOCK] = text.offsets[row] =
+                row < N - BEFORE ? row : N - BEFORE;
+    }
+    sl_spot *spots = c->out;
+    for (uint32_t i = 0; i < SPOTS; i++)
+        spots[i] = (sl_spot){i * 123, 0};
+    text.codes = c->in + BEFORE;
+    c->kernels->text->locate(&text, spots, SPOTS);
+}
+
 typedef enum kind { WIDTHS, TYPES } kind;
 
 /* A kernel, for each variant from `first` to `last` by `step`. SL_I8 to SL_I64 serve as lanes. */
@@ -212,6 +237,8 @@ static const row rows[] = {
     {"lanes/extend", extend, TYPES, SL_I8, SL_I64, 1, 0, PERF_RANDOM},
     {"lanes/scale", scale, TYPES, SL_I32, SL_I64, 1, 0, PERF_INDICES},
     {"text/find", find, TYPES, SL_U8, SL_U8, 1, 0, PERF_LETTERS},
+    {"text/find_pairs", find_pairs, TYPES, SL_U8, SL_U8, 1, 0, PERF_LETTERS},
+    {"text/locate", locate, TYPES, SL_U8, SL_U8, 1, 0, PERF_RANDOM},
     {"text/offsets", offsets, TYPES, SL_U32, SL_U32, 1, 0, PERF_INDICES},
 };
 

@@ -55,9 +55,67 @@ static void offsets(trial t)
     EXPECT(same_bytes(got, want, 4 * t.n + 4));
 }
 
+static void find_pairs(trial t)
+{
+    const size_t n = t.n < SL_MOST_PAIRS ? t.n : SL_MOST_PAIRS;
+    const uint8_t *bytes = random_values(SL_U8, n + 1);
+    const sl_byte_sets *sets = (const void *)random_bitmap(2 * sizeof *sets * 8);
+    const uint32_t first = (uint32_t)random_bits();
+    uint32_t *got = buffer(4 * n), *want = buffer(4 * n);
+    const size_t count = t.reference->text->find_pairs(bytes, n, sets, first, want);
+    EXPECT(t.tested->text->find_pairs(bytes, n, sets, first, got) == count);
+    EXPECT(same_bytes(got, want, 4 * count));
+}
+
+static uint32_t size_of(const sl_coded_rows *text, size_t index)
+{
+    uint32_t size = 1;
+    for (size_t k = 0; k < sizeof text->steps; k++)
+        size += text->codes[index] > text->steps[k];
+    return size;
+}
+
+/* Blocks of up to `most` codes, cut into rows anywhere. Some of either are empty. */
+static void make_rows(sl_coded_rows *text, size_t most)
+{
+    enum { BLOCKS = SL_VECTOR / SL_BLOCK, BEFORE = 32 };
+    for (size_t k = 0, step = 0; k < sizeof text->steps; k++) {
+        step += random_below(3) ? random_below(100) : 0;
+        text->steps[k] = (uint8_t)(step < 255 ? step : 255);
+    }
+    text->starts[0] = text->offsets[0] = 0;
+    for (size_t block = 0; block < BLOCKS; block++)
+        text->starts[block + 1] =
+            text->starts[block] + (uint32_t)(random_below(most + 1) + (block == 7));
+    text->codes = (uint8_t *)random_values(SL_U8, BEFORE + text->starts[BLOCKS]) + BEFORE;
+    for (size_t block = 0; block < BLOCKS; block++) {
+        uint32_t *offsets = text->offsets + block * SL_BLOCK, end = offsets[0];
+        for (size_t i = text->starts[block]; i < text->starts[block + 1]; i++)
+            end += size_of(text, i);
+        for (size_t row = 1; row < SL_BLOCK; row++)
+            offsets[row] =
+                offsets[row - 1] + (uint32_t)random_below((end - offsets[row - 1]) / 8 + 1);
+        offsets[SL_BLOCK] = end;
+    }
+}
+
+static void locate(trial t)
+{
+    sl_coded_rows text;
+    make_rows(&text, (size_t)1 << t.variant);
+    const size_t n = random_below(2) ? SL_MOST_SPOTS : random_below(SL_MOST_SPOTS);
+    sl_spot got[SL_MOST_SPOTS], want[SL_MOST_SPOTS];
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t index = (uint32_t)random_below(text.starts[SL_VECTOR / SL_BLOCK]);
+        got[i] = want[i] = (sl_spot){index, (uint32_t)random_below(size_of(&text, index))};
+    }
+    t.tested->text->locate(&text, got, n);
+    t.reference->text->locate(&text, want, n);
+    EXPECT(same_bytes(got, want, n * sizeof *got));
+}
+
 const check text_checks[] = {
-    {"text.find", find, 21, ANY_LENGTH},
-    {"text.find_is_linear", find_is_linear, 2, ONCE},
-    {"text.offsets", offsets, 1, ANY_LENGTH},
-    {0},
+    {"text.find", find, 21, ANY_LENGTH},      {"text.find_is_linear", find_is_linear, 2, ONCE},
+    {"text.offsets", offsets, 1, ANY_LENGTH}, {"text.find_pairs", find_pairs, 4, ANY_LENGTH},
+    {"text.locate", locate, 12, ONE_VECTOR},  {0},
 };
