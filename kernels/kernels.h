@@ -92,6 +92,10 @@ typedef struct sl_packed_kernels {
     /* Every code must fit the width. */
     void (*pack)(const void *codes, unsigned width, void *packed);
     void (*unpack)(const void *packed, unsigned width, void *codes);
+    /* The codes of n <= SL_VECTOR rows, in up to 64 vectors of width 1 to 32 that lie end to end
+     * from row `first`, which begins one. Reads only the words that hold them. */
+    void (*pick)(const void *packed, unsigned width, uint32_t first, const uint32_t *rows, size_t n,
+                 uint32_t *out);
     /* Clears the bit of each row whose code is outside `range` (inside, if `invert`), and returns
      * whether any bit is left. The range lies within the width. */
     bool (*filter)(const void *packed, unsigned width, sl_range range, bool invert,

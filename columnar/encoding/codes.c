@@ -118,23 +118,64 @@ static void prefetch_stretch(const sl_kernels *kernels, const sl_codes *codes, c
 
 /* Scattered rows cost what their cache misses do, so they are asked for ahead. Not all at once: a
  * core drops the prefetches that it has no room for. */
-static void read_sparse(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
-                        sl_linear map, sl_lane lane, void *out)
+static void pick_by_stretch(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
+                            uint64_t *out)
 {
     enum { ROWS_AHEAD = 48 };
     const uint16_t *next_end = tile->ends;
     uint32_t asked = 0;
-    sl_offsets picked;
     SL_EACH_STRETCH (first, end, tile) {
         for (; asked < SL_MIN(end + ROWS_AHEAD, tile->n); asked = *next_end++)
             prefetch_stretch(kernels, codes, tile->rows + asked, *next_end - asked);
         const sl_vector vector = sl_codes_vector(kernels, codes, tile->rows[first] / SL_VECTOR);
         if (vector.head->span)
             sl_shape_of(vector.head->shape)
-                ->pick(&vector, tile->rows + first, end - first, picked.words + first);
+                ->pick(&vector, tile->rows + first, end - first, out + first);
         else
-            sl_values_repeat(&vector.head->base, SL_LANE64, end - first, picked.words + first);
+            sl_values_repeat(&vector.head->base, SL_LANE64, end - first, out + first);
     }
+}
+
+/* Whether `count` vectors are packed end to end at one width. */
+static bool are_packed_alike(const sl_vector_head *heads, size_t count)
+{
+    const size_t width = heads->width;
+    bool alike = true;
+    for (size_t i = 0; i < count; i++)
+        alike &= (heads[i].span != 0) & (heads[i].shape == SL_SHAPE_PACKED) &
+                 (heads[i].width == width) &
+                 (heads[i].position == heads->position + i * width * SL_WORD);
+    return alike;
+}
+
+/* Picks all of a tile's rows with one kernel, or returns false if their vectors do not suit it. */
+static bool pick_together(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
+                          uint64_t *out)
+{
+    enum {
+        UNPACK_FROM = 32
+    }; /* rows to a vector of bytes, and twice as many for each wider lane */
+    const uint32_t *rows = tile->rows, n = tile->n;
+    const uint32_t first = rows[0] / SL_VECTOR, count = rows[n - 1] / SL_VECTOR - first + 1;
+    const sl_vector_head *heads = codes->heads, *head = heads + first;
+    if (count > SL_MIN(n, (uint32_t)SLUICE_BATCH_ROWS / SL_VECTOR) || head->width > 32 ||
+        n >= count * (UNPACK_FROM << sl_lane_of(head->width)) || !are_packed_alike(head, count))
+        return false;
+    uint32_t offsets[SL_VECTOR];
+    kernels->packed->pick(codes->data + head->position, head->width, first * SL_VECTOR, rows, n,
+                          offsets);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < n; i++)
+        out[i] = heads[rows[i] / SL_VECTOR].base + offsets[i];
+    return true;
+}
+
+static void read_sparse(const sl_kernels *kernels, const sl_codes *codes, const sl_tile *tile,
+                        sl_linear map, sl_lane lane, void *out)
+{
+    sl_offsets picked;
+    if (!pick_together(kernels, codes, tile, picked.words))
+        pick_by_stretch(kernels, codes, tile, picked.words);
     const void *narrowed = &picked;
     if (lane < SL_LANE64) {
         kernels->lanes->narrow(picked.words, tile->n, 0, lane, out);

@@ -43,26 +43,49 @@ SL_INLINE reg related(sl_element type, reg a, sl_relation relation, reg b)
     return greater(lane, differ(b, bias), differ(a, bias));
 }
 
-SL_INLINE size_t range_of(sl_element type, const void *values, size_t n, sl_range range,
-                          bool invert, uint8_t *out)
+/* A range of floats that is open at either end takes one comparison, which still rejects NaN. */
+typedef enum ends { LOW_END = 1, HIGH_END, BOTH_ENDS } ends;
+
+SL_INLINE reg float_misses(sl_element type, reg x, ends tested, reg low, reg high)
+{
+    const reg below = COMPARE_FLOATS(type, low, NLE_UQ, x),
+              above = COMPARE_FLOATS(type, high, NGE_UQ, x);
+    return tested == LOW_END ? below : tested == HIGH_END ? above : either(below, above);
+}
+
+SL_INLINE size_t range_with(sl_element type, ends tested, const void *values, size_t n,
+                            sl_range range, bool invert, uint8_t *out)
 {
     const sl_lane lane = sl_element_lane(type);
     const reg low = splat_scalar(type, range.low), high = splat_scalar(type, range.high);
     const window integers = window_of(lane, range.low.u, range.high.u);
-    for (size_t row = 0; row < whole_runs(lane, n); row += run_rows(lane)) {
-        reg misses[MAX_RUN];
+    const size_t done = n - n % 64, regs = 1u << lane; /* of 32 rows */
+    for (size_t row = 0; row < done; row += 64) {
+        reg misses[1 << SL_LANE64];
+        uint64_t bits = 0;
         SL_UNROLL
-        for (size_t r = 0; r < run_regs(lane); r++) {
+        for (size_t r = 0; r < 2 * regs; r++) {
             const reg x = load(reg_at(lane, values, row, r));
             if (r % 2 == 0)
                 sl_prefetch_ahead(reg_at(lane, values, row, r));
-            misses[r] = sl_is_float(type) ? either(COMPARE_FLOATS(type, x, NGE_UQ, low),
-                                                   COMPARE_FLOATS(type, x, GT_OQ, high))
-                                          : outside(lane, x, integers);
+            misses[r % regs] = sl_is_float(type) ? float_misses(type, x, tested, low, high)
+                                                 : outside(lane, x, integers);
+            if ((r + 1) % regs == 0)
+                bits |= signs_of_32(lane, misses) << r / regs * 32;
         }
-        write_run(lane, misses, !invert, row, out);
+        sl_put_integer(SL_LANE64, out, row / 64, bits ^ -(uint64_t)!invert);
     }
-    return whole_runs(lane, n);
+    return done;
+}
+
+SL_INLINE size_t range_of(sl_element type, const void *values, size_t n, sl_range range,
+                          bool invert, uint8_t *out)
+{
+    if (sl_is_float(type) && range.low.f == -__builtin_inf())
+        return range_with(type, HIGH_END, values, n, range, invert, out);
+    if (sl_is_float(type) && range.high.f == __builtin_inf())
+        return range_with(type, LOW_END, values, n, range, invert, out);
+    return range_with(type, BOTH_ENDS, values, n, range, invert, out);
 }
 
 static void in_range(sl_element type, const void *values, size_t n, sl_range range, bool invert,
@@ -160,7 +183,7 @@ SL_INLINE size_t lookup_in(sl_lane lane, const void *codes, size_t n, const uint
         for (size_t r = 0; r < run_regs(lane); r++) {
             const uint8_t *at = reg_at(lane, codes, row, r);
             verdicts[r] =
-                lane == SL_LANE8 ? look_up_bytes(load(at), table) : look_up_words(at, table);
+                lane == SL_LANE8 ? look_up_bytes(false, load(at), table) : look_up_words(at, table);
         }
         write_run(lane, verdicts, invert, row, out);
     }

@@ -1,6 +1,7 @@
 /* Packed vectors in AVX2. The filter and the sum must keep up with memory, so they are compiled for
  * each width up to 32, where every shift is an immediate. The others are bound by their stores. */
 #include "kernels/simd/avx2.h"
+#include "kernels/packed/pick.h"
 #include "kernels/packed/step.h"
 
 enum { REGS = SL_WORD / REG };
@@ -64,14 +65,46 @@ static void pack(const void *codes, unsigned width, void *packed)
         SL_WITH_LANE(pack_in, sl_lane_of(width), codes, width, packed);
 }
 
+/* For counts that are not constants. Intel's cores shift each lane by its own count in one
+ * operation, and all by one count in two. */
+SL_INLINE reg shift_each(sl_lane lane, reg x, bool left, unsigned count)
+{
+    const reg by = splat(lane, count);
+    switch (lane) {
+    case SL_LANE64: return left ? simde_mm256_sllv_epi64(x, by) : simde_mm256_srlv_epi64(x, by);
+    case SL_LANE32: return left ? simde_mm256_sllv_epi32(x, by) : simde_mm256_srlv_epi32(x, by);
+    default: return left ? shift_left(lane, x, count) : shift_right(lane, x, count);
+    }
+}
+
+SL_INLINE void unpack_step(sl_lane lane, const uint8_t *word, unsigned width, unsigned shift,
+                           bool straddles, uint8_t *codes)
+{
+    const unsigned rest = (8u << lane) - shift;
+    SL_UNROLL
+    for (size_t at = 0; at < SL_WORD; at += REG) {
+        reg x = shift_each(lane, load(word + at), false, shift);
+        if (straddles)
+            x = join(lane, x, rest, shift_each(lane, load(word + SL_WORD + at), true, rest));
+        store(codes + at, both(x, splat(lane, sl_low_bits(width))));
+    }
+}
+
 SL_INLINE void unpack_in(sl_lane lane, const uint8_t *packed, unsigned width, uint8_t *codes)
 {
-    for (size_t s = 0; s < 8u << lane; s++, codes += SL_WORD) {
-        const sl_step step = sl_step_at(lane, width, s);
-        sl_step_prefetch(packed, step);
-        SL_UNROLL
-        for (size_t r = 0; r < REGS; r++)
-            store(codes + r * REG, codes_at(lane, width, packed + r * REG, step));
+    const unsigned bits = 8u << lane;
+    unsigned shift = 0;
+    for (const uint8_t *end = codes + (SL_VECTOR << lane); codes < end; codes += SL_WORD) {
+        if (shift + width > bits)
+            unpack_step(lane, packed, width, shift, true, codes);
+        else
+            unpack_step(lane, packed, width, shift, false, codes);
+        shift += width;
+        if (shift >= bits) {
+            sl_prefetch_word(packed);
+            packed += SL_WORD;
+            shift -= bits;
+        }
     }
 }
 
@@ -83,45 +116,92 @@ static void unpack(const void *packed, unsigned width, void *codes)
         memset(codes, 0, SL_VECTOR);
 }
 
-typedef struct sieve {
-    window range;
-    uint64_t flip; /* turns "outside" into "keep" */
-} sieve;
+/* Where each code starts in its lane's stream. No factor passes 16 bits. */
+SL_INLINE reg first_bits(sl_picking from, const uint32_t *rows)
+{
+    const reg row = subtract(SL_LANE32, load(rows), splat(SL_LANE32, from.first));
+    return simde_mm256_madd_epi16(shift_right(SL_LANE32, row, 7 - from.lane),
+                                  splat(SL_LANE32, from.width));
+}
 
-SL_INLINE sieve sieve_of(sl_lane lane, unsigned width, sl_range range, bool invert)
+SL_INLINE reg word_of(sl_lane lane, reg bit)
+{
+    return shift_left(SL_LANE32, shift_right(SL_LANE32, bit, 3 + lane), 7);
+}
+
+SL_INLINE void find_lanes(sl_picking from, const uint32_t *rows, uint32_t *offsets)
+{
+    const reg bit = first_bits(from, rows),
+              last = add(SL_LANE32, bit, splat(SL_LANE32, from.width - 1));
+    const reg column =
+        both(shift_left(SL_LANE32, load(rows), from.lane), splat(SL_LANE32, SL_WORD - 1));
+    store(offsets, either(word_of(from.lane, bit), column));
+    store(offsets + SL_PICKED, either(word_of(from.lane, last), column));
+}
+
+SL_INLINE void join_lanes(sl_picking from, const uint32_t *rows, const uint32_t *lanes,
+                          uint32_t *out)
+{
+    const unsigned bits = 8u << from.lane;
+    const reg shift = both(first_bits(from, rows), splat(SL_LANE32, bits - 1));
+    const reg low = simde_mm256_srlv_epi32(load(lanes), shift);
+    const reg high = simde_mm256_sllv_epi32(load(lanes + SL_PICKED),
+                                            subtract(SL_LANE32, splat(SL_LANE32, bits), shift));
+    store(out, both(either(low, high), splat(SL_LANE32, sl_low_bits(from.width))));
+}
+
+static void pick(const void *packed, unsigned width, uint32_t first, const uint32_t *rows, size_t n,
+                 uint32_t *out)
+{
+    SL_WITH_LANE(sl_pick_with, sl_lane_of(width), find_lanes, join_lanes, packed, width, first,
+                 rows, n, out);
+}
+
+SL_INLINE window window_at_top(sl_lane lane, unsigned width, sl_range range)
 {
     const sl_range top = sl_range_at_top(lane, width, range);
-    return (sieve){window_of(lane, top.low.u, top.high.u), invert ? 0 : UINT64_MAX};
+    return window_of(lane, top.low.u, top.high.u);
 }
 
-/* ANDs step s of the bitmap with its verdicts, flipped. Returns the OR of the bits that are left.
- */
-SL_INLINE uint64_t keep_step(sl_lane lane, const reg *verdicts, uint64_t flip, size_t s,
-                             uint8_t *bitmap)
+/* Stores the verdicts of step s in a bitmap, as each 32 or fewer leave the vector unit. */
+SL_INLINE void write_step(sl_lane lane, const reg *verdicts, size_t s, uint8_t *bits)
 {
-    const size_t runs = REGS / run_regs(lane);
-    const sl_lane unit = run_bits_lane(lane);
-    uint64_t left = 0;
-    SL_UNROLL
-    for (size_t run = 0; run < runs; run++) {
-        const uint64_t keep = run_bits(lane, verdicts + run * run_regs(lane)) ^ flip;
-        const uint64_t kept = keep & sl_get_unsigned(unit, bitmap, s * runs + run);
-        sl_put_integer(unit, bitmap, s * runs + run, kept);
-        left |= kept;
+    if (lane == SL_LANE64) {
+        sl_put_integer(SL_LANE16, bits, s, run_bits(lane, verdicts));
+        return;
     }
-    return left;
+    SL_UNROLL
+    for (size_t r = 0; r < REGS; r += 1u << lane) {
+        /* Volatile, or compilers put the words together in a register, at twice the cost. */
+        ((volatile sl_loose_u32 *)bits)[(s * REGS + r) >> lane] =
+            (uint32_t)signs_of_32(lane, verdicts + r);
+    }
 }
 
-SL_INLINE uint64_t filter_step(sl_lane lane, const uint8_t *packed, unsigned width, size_t s,
-                               sieve test, uint8_t *bitmap)
+/* ANDs the bitmap with the verdicts, flipped, and returns whether any bit is left. */
+SL_INLINE bool keep(const uint8_t *verdicts, bool flip, uint8_t *bitmap)
+{
+    reg left = zero();
+    SL_UNROLL
+    for (size_t at = 0; at < SL_WORD; at += REG) {
+        const reg kept =
+            both(load(bitmap + at), differ(load(verdicts + at), splat(SL_LANE32, -(uint64_t)flip)));
+        store(bitmap + at, kept);
+        left = either(left, kept);
+    }
+    return any(left);
+}
+
+SL_INLINE void filter_step(sl_lane lane, const uint8_t *packed, unsigned width, size_t s,
+                           window range, uint8_t *misses)
 {
     const sl_step step = sl_step_at(lane, width, s);
     reg verdicts[REGS];
     sl_step_prefetch(packed, step);
     SL_UNROLL
     for (size_t r = 0; r < REGS; r++)
-        verdicts[r] = outside(lane, codes_at_top(lane, packed + r * REG, step), test.range);
-    return keep_step(lane, verdicts, test.flip, s, bitmap);
+        verdicts[r] = outside(lane, codes_at_top(lane, packed + r * REG, step), range);
+    write_step(lane, verdicts, s, misses);
 }
 
 /* The shifts repeat whenever a step ends with a word, so only one period is unrolled. */
@@ -129,28 +209,27 @@ SL_INLINE bool filter_narrow(const uint8_t *packed, unsigned width, sl_range ran
                              uint8_t *bitmap)
 {
     const sl_lane lane = sl_lane_of(width);
-    const sieve test = sieve_of(lane, width, range, invert);
+    const window top = window_at_top(lane, width, range);
     const size_t periods = width & -width, steps = (8u << lane) / periods;
-    uint64_t left = 0;
+    _Alignas(REG) uint8_t misses[SL_WORD];
 #pragma GCC unroll 1
-    for (size_t period = 0; period < periods; period++) {
+    for (size_t at = 0; at < SL_WORD; at += SL_WORD / periods) {
         SL_UNROLL
         for (size_t s = 0; s < steps; s++)
-            left |= filter_step(lane, packed, width, s, test, bitmap);
+            filter_step(lane, packed, width, s, top, misses + at);
         packed += width / periods * SL_WORD;
-        bitmap += SL_WORD / periods;
     }
-    return left;
+    return keep(misses, !invert, bitmap);
 }
 
 static bool filter_wide(const uint8_t *packed, unsigned width, sl_range range, bool invert,
                         uint8_t *bitmap)
 {
-    const sieve test = sieve_of(SL_LANE64, width, range, invert);
-    uint64_t left = 0;
+    const window top = window_at_top(SL_LANE64, width, range);
+    _Alignas(REG) uint8_t misses[SL_WORD];
     for (size_t s = 0; s < 64; s++)
-        left |= filter_step(SL_LANE64, packed, width, s, test, bitmap);
-    return left;
+        filter_step(SL_LANE64, packed, width, s, top, misses);
+    return keep(misses, !invert, bitmap);
 }
 
 /* Up to four bits, the set fits the table of one shuffle, as a byte for each code. */
@@ -158,7 +237,7 @@ SL_INLINE bool filter_set_at(unsigned width, const uint8_t *restrict packed,
                              const uint8_t *restrict set, uint8_t *restrict bitmap)
 {
     const reg unwanted = simde_mm256_permute4x64_epi64(dropped(SL_LANE8, set, 0), 0x44);
-    uint64_t left = 0;
+    _Alignas(REG) uint8_t bits[SL_WORD];
     SL_UNROLL
     for (size_t s = 0; s < 8; s++) {
         const sl_step step = sl_step_at(SL_LANE8, width, s);
@@ -167,12 +246,12 @@ SL_INLINE bool filter_set_at(unsigned width, const uint8_t *restrict packed,
         SL_UNROLL
         for (size_t r = 0; r < REGS; r++) {
             const reg codes = codes_at(SL_LANE8, width, packed + r * REG, step);
-            verdicts[r] =
-                width <= 4 ? simde_mm256_shuffle_epi8(unwanted, codes) : look_up_bytes(codes, set);
+            verdicts[r] = width <= 4 ? simde_mm256_shuffle_epi8(unwanted, codes)
+                                     : look_up_bytes(width < 8, codes, set);
         }
-        left |= keep_step(SL_LANE8, verdicts, width <= 4 ? UINT64_MAX : 0, s, bitmap);
+        write_step(SL_LANE8, verdicts, s, bits);
     }
-    return left;
+    return keep(bits, width <= 4, bitmap);
 }
 
 static bool filter_set(const void *restrict packed, unsigned width, const uint8_t *restrict set,
@@ -310,4 +389,4 @@ static sl_range min_max(const void *packed, unsigned width, const uint8_t *mask)
     return sl_reduce_avx2.min_max(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, mask);
 }
 
-const sl_packed_kernels sl_packed_avx2 = {pack, unpack, filter, filter_set, sum, min_max};
+const sl_packed_kernels sl_packed_avx2 = {pack, unpack, pick, filter, filter_set, sum, min_max};

@@ -1,6 +1,7 @@
 /* Packed vectors in NEON. A step is eight registers that share their shift counts, and shifting by
  * a register is as fast as by an immediate, so one loop serves every width of a lane. */
 #include "kernels/simd/neon.h"
+#include "kernels/packed/pick.h"
 #include "kernels/packed/step.h"
 
 enum { REGS = SL_WORD / REG };
@@ -73,6 +74,56 @@ static void unpack(const void *packed, unsigned width, void *codes)
         SL_WITH_LANE(unpack_in, sl_lane_of(width), packed, width, codes);
     else
         memset(codes, 0, SL_VECTOR);
+}
+
+/* Where each code starts in its lane's stream. */
+SL_INLINE reg first_bits(sl_picking from, const uint32_t *rows)
+{
+    const reg row = subtract(SL_LANE32, load(rows), splat(SL_LANE32, from.first));
+    return BINARY(u32, mul, u32, shift(SL_LANE32, row, (int)from.lane - 7),
+                  splat(SL_LANE32, from.width));
+}
+
+SL_INLINE reg word_of(sl_lane lane, reg bit)
+{
+    return shift(SL_LANE32, bit, 4 - (int)lane);
+}
+
+/* The low bits of an offset come from the row, and the rest from the word. */
+SL_INLINE void find_lanes(sl_picking from, const uint32_t *rows, uint32_t *offsets)
+{
+    const reg in_word = splat(SL_LANE32, SL_WORD - 1);
+    SL_UNROLL
+    for (size_t i = 0; i < SL_PICKED; i += 4) {
+        const reg bit = first_bits(from, rows + i),
+                  last = add(SL_LANE32, bit, splat(SL_LANE32, from.width - 1));
+        const reg column = shift(SL_LANE32, load(rows + i), (int)from.lane);
+        store(offsets + i, choose(in_word, column, word_of(from.lane, bit)));
+        store(offsets + SL_PICKED + i, choose(in_word, column, word_of(from.lane, last)));
+    }
+}
+
+SL_INLINE void join_lanes(sl_picking from, const uint32_t *rows, const uint32_t *lanes,
+                          uint32_t *out)
+{
+    const unsigned bits = 8u << from.lane;
+    SL_UNROLL
+    for (size_t i = 0; i < SL_PICKED; i += 4) {
+        const reg down = subtract(SL_LANE32, zero(),
+                                  both(first_bits(from, rows + i), splat(SL_LANE32, bits - 1)));
+        const reg up = add(SL_LANE32, down, splat(SL_LANE32, bits));
+        const reg low = FROM(u32, simde_vshlq_u32(AS(u32, load(lanes + i)), AS(s32, down)));
+        const reg high =
+            FROM(u32, simde_vshlq_u32(AS(u32, load(lanes + SL_PICKED + i)), AS(s32, up)));
+        store(out + i, both(either(low, high), splat(SL_LANE32, sl_low_bits(from.width))));
+    }
+}
+
+static void pick(const void *packed, unsigned width, uint32_t first, const uint32_t *rows, size_t n,
+                 uint32_t *out)
+{
+    SL_WITH_LANE(sl_pick_with, sl_lane_of(width), find_lanes, join_lanes, packed, width, first,
+                 rows, n, out);
 }
 
 /* Writes a byte for each row: all ones if its code is in the range. */
@@ -186,4 +237,4 @@ static sl_range min_max(const void *packed, unsigned width, const uint8_t *mask)
     return sl_reduce_neon.min_max(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, mask);
 }
 
-const sl_packed_kernels sl_packed_neon = {pack, unpack, filter, filter_set, sum, min_max};
+const sl_packed_kernels sl_packed_neon = {pack, unpack, pick, filter, filter_set, sum, min_max};

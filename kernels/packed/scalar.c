@@ -48,6 +48,21 @@ static void unpack(const void *packed, unsigned width, void *codes)
         memset(codes, 0, SL_VECTOR);
 }
 
+SL_INLINE void pick_in(sl_lane lane, const void *packed, unsigned width, uint32_t first,
+                       const uint32_t *rows, size_t n, uint32_t *out)
+{
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t row = (uint32_t)sl_get_unsigned(SL_LANE32, rows, i) - first;
+        sl_put_integer(SL_LANE32, out, i, sl_packed_at(packed, lane, width, row));
+    }
+}
+
+static void pick(const void *packed, unsigned width, uint32_t first, const uint32_t *rows, size_t n,
+                 uint32_t *out)
+{
+    SL_WITH_LANE(pick_in, sl_lane_of(width), packed, width, first, rows, n, out);
+}
+
 static bool keep(const uint8_t *passed, uint8_t *bitmap)
 {
     uint8_t left = 0;
@@ -90,4 +105,4 @@ static sl_range min_max(const void *packed, unsigned width, const uint8_t *mask)
     return sl_reduce_scalar.min_max(sl_unsigned_of(sl_lane_of(width)), codes, SL_VECTOR, mask);
 }
 
-const sl_packed_kernels sl_packed_scalar = {pack, unpack, filter, filter_set, sum, min_max};
+const sl_packed_kernels sl_packed_scalar = {pack, unpack, pick, filter, filter_set, sum, min_max};

@@ -20,13 +20,17 @@ SL_INLINE sl_step sl_step_at(sl_lane lane, unsigned width, size_t index)
     return (sl_step){(size_t)(start / bits) * SL_WORD, shift, end, end > bits, end >= bits};
 }
 
+SL_INLINE void sl_prefetch_word(const uint8_t *word)
+{
+    sl_prefetch_ahead(word);
+    sl_prefetch_ahead(word + SL_WORD / 2);
+}
+
 /* Called at every step, asks for each line of the vectors that follow exactly once. */
 SL_INLINE void sl_step_prefetch(const uint8_t *packed, sl_step step)
 {
-    if (step.finishes) {
-        sl_prefetch_ahead(packed + step.word);
-        sl_prefetch_ahead(packed + step.word + SL_WORD / 2);
-    }
+    if (step.finishes)
+        sl_prefetch_word(packed + step.word);
 }
 
 /* The range of lanes whose top `width` bits are a code in `range`, whatever lies below them. A

@@ -240,20 +240,38 @@ SL_INLINE uint64_t signs64(reg x)
     return (uint32_t)simde_mm256_movemask_pd(f64(x));
 }
 
-/* The top bit of each lane of a run. Saturating packs keep it. */
+/* The top bit of each of 32 lanes. Saturating packs keep it, but work on each half of a register
+ * apart, which leaves the order to be put right. */
+SL_INLINE uint64_t signs_of_32(sl_lane lane, const reg *x)
+{
+    if (lane == SL_LANE8)
+        return byte_signs(x[0]);
+    if (lane == SL_LANE16)
+        return byte_signs(order_quarters(simde_mm256_packs_epi16(x[0], x[1])));
+    reg y[4];
+    SL_UNROLL
+    for (size_t r = 0; r < 4; r++)
+        y[r] = lane == SL_LANE32 ? x[r]
+                                 : simde_mm256_castps_si256(simde_mm256_shuffle_ps(
+                                       f32(x[2 * r]), f32(x[2 * r + 1]), 0xdd));
+    const reg bytes = simde_mm256_packs_epi16(simde_mm256_packs_epi32(y[0], y[1]),
+                                              simde_mm256_packs_epi32(y[2], y[3]));
+    if (lane == SL_LANE32)
+        return byte_signs(simde_mm256_permutevar8x32_epi32(
+            bytes, simde_mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    const half_reg pairs = simde_mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    return byte_signs(
+        simde_mm256_shuffle_epi8(order_quarters(bytes), simde_mm256_broadcastsi128_si256(pairs)));
+}
+
+/* The top bit of each lane of a run. */
 SL_INLINE uint64_t run_bits(sl_lane lane, const reg *x)
 {
     switch (lane) {
-    case SL_LANE8: return byte_signs(x[0]) | byte_signs(x[1]) << 32;
-    case SL_LANE16:
-        return byte_signs(order_quarters(simde_mm256_packs_epi16(x[0], x[1]))) |
-               byte_signs(order_quarters(simde_mm256_packs_epi16(x[2], x[3]))) << 32;
-    case SL_LANE32:
-        return byte_signs(simde_mm256_permutevar8x32_epi32(
-            simde_mm256_packs_epi16(simde_mm256_packs_epi32(x[0], x[1]),
-                                    simde_mm256_packs_epi32(x[2], x[3])),
-            simde_mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
-    default: return signs64(x[0]) | signs64(x[1]) << 4 | signs64(x[2]) << 8 | signs64(x[3]) << 12;
+    case SL_LANE64:
+        return signs64(x[0]) | signs64(x[1]) << 4 | signs64(x[2]) << 8 | signs64(x[3]) << 12;
+    case SL_LANE32: return signs_of_32(lane, x);
+    default: return signs_of_32(lane, x) | signs_of_32(lane, x + (1u << lane)) << 32;
     }
 }
 
@@ -306,15 +324,18 @@ SL_INLINE reg dropped(sl_lane lane, const uint8_t *mask, size_t r)
 }
 
 /* All ones for each byte whose bit is set in a table of 32 bytes. Two shuffles find a code's byte,
- * one in each half of the table, and a third finds its bit. */
-SL_INLINE reg look_up_bytes(reg codes, const uint8_t *restrict table)
+ * one in each half of the table, and a third finds its bit. Codes that are all `below_128` need
+ * only one half, and a shuffle takes their low bits unmasked. */
+SL_INLINE reg look_up_bytes(bool below_128, reg codes, const uint8_t *restrict table)
 {
     const reg lower = simde_mm256_broadcastsi128_si256(load_part(table, 16));
     const reg upper = simde_mm256_broadcastsi128_si256(load_part(table + 16, 16));
     const reg nibble = splat(SL_LANE8, 15), index = both(shift_right(SL_LANE8, codes, 3), nibble);
-    const reg byte = choose(codes, simde_mm256_shuffle_epi8(upper, index),
-                            simde_mm256_shuffle_epi8(lower, index));
-    const reg bit = simde_mm256_shuffle_epi8(row_bits(SL_LANE8, 0), both(codes, nibble));
+    const reg in_lower = simde_mm256_shuffle_epi8(lower, index);
+    const reg byte =
+        below_128 ? in_lower : choose(codes, simde_mm256_shuffle_epi8(upper, index), in_lower);
+    const reg bit =
+        simde_mm256_shuffle_epi8(row_bits(SL_LANE8, 0), below_128 ? codes : both(codes, nibble));
     return equal(SL_LANE8, both(byte, bit), bit);
 }
 

@@ -18,6 +18,15 @@ static void unpack(const perf_call *c)
     c->kernels->packed->unpack(c->in, c->variant, c->out);
 }
 
+/* As many rows as a tile has, all from the one vector. */
+static void pick(const perf_call *c)
+{
+    static uint32_t rows[N];
+    for (uint32_t i = 0; !rows[N - 1]; i++)
+        rows[i] = i * 37 % N;
+    c->kernels->packed->pick(c->in, c->variant, 0, rows, N, c->out);
+}
+
 static void filter(const perf_call *c)
 {
     const uint64_t top = sl_low_bits(c->variant);
@@ -210,6 +219,7 @@ static const row rows[] = {
     {"packed/sum", packed_sum, WIDTHS, 40, 64, 24, 0, PERF_RANDOM},
     {"packed/min_max", packed_min_max, WIDTHS, 5, 35, 10, 0, PERF_RANDOM},
     {"packed/unpack", unpack, WIDTHS, 5, 35, 10, 0, PERF_RANDOM},
+    {"packed/pick", pick, WIDTHS, 5, 25, 10, 0, PERF_RANDOM},
     {"packed/pack", pack, WIDTHS, 7, 7, 1, 8, PERF_LETTERS},
     {"packed/pack", pack, WIDTHS, 15, 15, 1, 16, PERF_LETTERS},
     {"packed/pack", pack, WIDTHS, 25, 25, 1, 32, PERF_INDICES},

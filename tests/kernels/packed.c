@@ -42,6 +42,29 @@ static void round_trips(trial t)
                sl_get_unsigned(v.lane, v.codes, row));
 }
 
+/* From up to three vectors, in any order. */
+static void picks(trial t)
+{
+    const unsigned width = t.variant + 1;
+    const size_t vectors = 1 + random_below(3),
+                 n = random_below(2u << random_below(10)) + random_below(2);
+    const uint32_t first = (uint32_t)random_below(62) * SL_VECTOR;
+    const uint8_t *packed = random_values(SL_U8, vectors * width * SL_WORD);
+    uint32_t *rows = buffer(4 * n), *got = buffer(4 * n);
+    for (size_t i = 0; i < n; i++)
+        sl_put_integer(SL_LANE32, rows, i, first + random_below(vectors * SL_VECTOR));
+    t.tested->packed->pick(packed, width, first, rows, n, got);
+
+    uint32_t codes[3][SL_VECTOR];
+    for (size_t vector = 0; vector < vectors; vector++)
+        t.reference->packed->unpack(packed + vector * width * SL_WORD, width, codes[vector]);
+    for (size_t i = 0; i < n; i++) {
+        const size_t row = sl_get_unsigned(SL_LANE32, rows, i) - first;
+        EXPECT(sl_get_unsigned(SL_LANE32, got, i) ==
+               sl_get_unsigned(sl_lane_of(width), codes[row / SL_VECTOR], row % SL_VECTOR));
+    }
+}
+
 static void filters(trial t)
 {
     const vector v = random_vector(t);
@@ -77,6 +100,7 @@ static void reduces(trial t)
 
 const check packed_checks[] = {
     {"packed.round_trips", round_trips, 65, ONE_VECTOR},
+    {"packed.picks", picks, 32, ONE_VECTOR},
     {"packed.filters", filters, 65, ONE_VECTOR},
     {"packed.filters_by_set", filters_by_set, 8, ONE_VECTOR},
     {"packed.reduces", reduces, 65, ONE_VECTOR},
