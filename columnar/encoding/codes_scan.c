@@ -24,6 +24,23 @@ sl_range sl_codes_bounds(const sl_codes *codes, size_t vector)
     return (sl_range){{.u = head->base}, {.u = head->base + head->span}};
 }
 
+/* Whether the packed kernels can take a vector as it lies, with no call through its shape. */
+static bool is_whole_and_packed(const sl_codes *codes, size_t i)
+{
+    return codes->heads[i].shape == SL_SHAPE_PACKED && i < codes->rows / SL_VECTOR;
+}
+
+static bool filter_vector(const sl_kernels *kernels, const sl_codes *codes, size_t i,
+                          sl_range offsets, bool invert, uint8_t *bitmap)
+{
+    const sl_vector_head *head = &codes->heads[i];
+    if (is_whole_and_packed(codes, i))
+        return kernels->packed->filter(codes->data + head->position, head->width, offsets, invert,
+                                       bitmap);
+    const sl_vector vector = sl_codes_vector(kernels, codes, i);
+    return sl_shape_of(head->shape)->filter(&vector, offsets, invert, bitmap);
+}
+
 void sl_codes_filter(sl_decoder *decoder, const sl_codes *codes, sl_range range, bool invert,
                      sl_selection *selection)
 {
@@ -38,59 +55,64 @@ void sl_codes_filter(sl_decoder *decoder, const sl_codes *codes, sl_range range,
                 sl_selection_drop(selection, i);
             continue;
         }
-        const sl_vector vector = sl_codes_vector(decoder->call.kernels, codes, i);
         const sl_range offsets = {{.u = SL_MAX(low, least) - least},
                                   {.u = SL_MIN(high, greatest) - least}};
         decoder->touched |= UINT64_C(1) << i;
-        if (!sl_shape_of(head->shape)
-                 ->filter(&vector, offsets, invert, sl_selection_bits(selection, i)))
+        if (!filter_vector(decoder->call.kernels, codes, i, offsets, invert,
+                           sl_selection_bits(selection, i)))
             selection->live &= ~(UINT64_C(1) << i);
     }
 }
 
-/* For a packed vector of up to 8 bits, whose codes are tested while they are unpacked. */
-static bool filter_narrow_set(const sl_vector *vector, const sl_selection *wanted, uint8_t *bitmap)
+/* The wanted codes as a vector sees them, from its base. Its neighbours mostly have the same. */
+typedef struct rebased {
+    uint64_t base;
+    size_t first;          /* the least wanted offset, or more than any span */
+    uint8_t bits[256 / 8]; /* of the first offsets */
+} rebased;
+
+static void rebase(rebased *set, const sl_selection *wanted, uint64_t base)
 {
-    const sl_vector_head *head = vector->head;
-    uint8_t shifted[256 / 8] = {0};
-    if (head->base)
-        sl_bits_copy(shifted, 0, wanted->bits, head->base,
-                     SL_MIN(sl_round_up(head->span + 1, 8), SLUICE_BATCH_ROWS - head->base));
-    sl_offsets spare;
-    return vector->kernels->packed->filter_set(
-        sl_packed_words(vector->bytes, head->width, vector->rows, &spare), head->width,
-        head->base ? shifted : wanted->bits, bitmap);
+    set->base = base;
+    set->first = sl_bits_find(wanted->bits, base, wanted->rows, true) - base;
+    memset(set->bits, 0, sizeof set->bits);
+    sl_bits_copy(set->bits, 0, wanted->bits, base,
+                 SL_MIN(8 * sizeof set->bits, SLUICE_BATCH_ROWS - base));
+}
+
+static void look_up_vector(const sl_kernels *kernels, const sl_codes *codes, size_t i,
+                           const sl_selection *wanted, sl_selection *selection)
+{
+    const sl_lane lane = wanted->rows <= 256 ? SL_LANE8 : SL_LANE32;
+    const sl_tile tile = sl_dense_tile(codes->rows, (uint32_t)i);
+    _Alignas(SL_ALIGNMENT) uint32_t unpacked[SL_VECTOR];
+    uint8_t bitmap[SL_WORD];
+    sl_codes_read(kernels, codes, &tile, SL_IDENTITY, lane, unpacked);
+    kernels->compare->lookup(lane, unpacked, tile.n, wanted->bits, false, bitmap);
+    sl_selection_keep(kernels, selection, i, bitmap);
 }
 
 void sl_codes_filter_set(sl_decoder *decoder, const sl_codes *codes, const sl_selection *wanted,
                          sl_selection *selection)
 {
     const sl_kernels *kernels = decoder->call.kernels;
-    const sl_lane lane = wanted->rows <= 256 ? SL_LANE8 : SL_LANE32;
-    const size_t first = sl_bits_find(wanted->bits, 0, wanted->rows, true);
+    rebased set;
+    rebase(&set, wanted, 0);
     sl_codes_warm(codes, selection->live);
     SL_EACH_VECTOR (i, selection->live) {
-        const sl_vector vector = sl_codes_vector(kernels, codes, i);
-        const sl_vector_head *head = vector.head;
-        const size_t end = head->base + head->span + 1;
-        const size_t next =
-            head->base <= first ? first : sl_bits_find(wanted->bits, head->base, end, true);
-        if (may_prune(decoder, head) && next >= end) {
+        const sl_vector_head *head = &codes->heads[i];
+        if (head->base != set.base)
+            rebase(&set, wanted, head->base);
+        if (set.first > head->span && may_prune(decoder, head)) {
             sl_selection_drop(selection, i);
             continue;
         }
         decoder->touched |= UINT64_C(1) << i;
-        if (head->span && head->shape == SL_SHAPE_PACKED && vector.lane == SL_LANE8) {
-            if (!filter_narrow_set(&vector, wanted, sl_selection_bits(selection, i)))
-                selection->live &= ~(UINT64_C(1) << i);
-            continue;
-        }
-        const sl_tile tile = sl_dense_tile(codes->rows, (uint32_t)i);
-        _Alignas(SL_ALIGNMENT) uint32_t unpacked[SL_VECTOR];
-        uint8_t bitmap[SL_WORD];
-        sl_codes_read(kernels, codes, &tile, SL_IDENTITY, lane, unpacked);
-        kernels->compare->lookup(lane, unpacked, tile.n, wanted->bits, false, bitmap);
-        sl_selection_keep(kernels, selection, i, bitmap);
+        if (!head->span || head->width > 8 || !is_whole_and_packed(codes, i))
+            look_up_vector(kernels, codes, i, wanted, selection);
+        else if (!kernels->packed->filter_set(codes->data + head->position, head->width, set.bits,
+                                              sl_selection_bits(selection, i)))
+            selection->live &= ~(UINT64_C(1) << i);
     }
 }
 
