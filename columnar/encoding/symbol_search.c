@@ -16,15 +16,20 @@ enum {
     FEW_ROWS = 4, /* selected of a vector, whose blocks cost less to decode than its search */
 };
 
+/* Two sets of the 16 places from LEAD bytes before the anchor. In the low half are those that are
+ * possible, and in the high half those that are certain, with no need to look further. */
+typedef uint32_t window;
+
 typedef struct search {
     const sl_kernels *kernels;
     const sl_coded_text *text;
     const sl_predicate *predicate;
-    uint32_t size, anchor;            /* of the needle, and in it */
-    uint64_t agrees[SL_SYMBOLS];      /* each symbol's places */
-    uint64_t anchored[SL_SYMBOLS];    /* of those, the ones that cover the anchor */
-    uint64_t allows_next[SL_SYMBOLS]; /* the places at which another symbol may follow it */
-    bool looks_back;                  /* a suspect is the second of its pair */
+    uint32_t size, anchor;       /* of the needle, and in it */
+    uint64_t agrees[SL_SYMBOLS]; /* each symbol's places */
+    window anchored[SL_SYMBOLS]; /* those that cover the anchor; certain if there is just one */
+    window before[SL_SYMBOLS];   /* as a suspect's neighbour: the places where it may end */
+    window after[SL_SYMBOLS];    /* and those where it may start */
+    bool looks_back;             /* a suspect is the second of its pair */
     sl_byte_sets pairs[2];
 } search;
 
@@ -48,7 +53,6 @@ static void place_symbols(search *s, sl_slice needle)
         for (unsigned i = 0; i < s->text->sizes[code]; i++)
             clashes |= ~(where[bytes[i]] | outside) >> i;
         s->agrees[code] = ~clashes;
-        s->allows_next[code] = ~(clashes << s->text->sizes[code]);
     }
 }
 
@@ -76,9 +80,23 @@ static bool choose_anchor(search *s, size_t code_count)
     for (uint32_t byte = 1; byte < s->size; byte++)
         if (counts[byte] < counts[s->anchor])
             s->anchor = byte;
-    for (uint32_t code = 0; code < text->count; code++)
-        s->anchored[code] = covering(s, code, s->anchor, 1);
     return (size_t)counts[s->anchor] * DECODE_FROM <= sampled;
+}
+
+static window window_of(const search *s, uint64_t possible, uint64_t uncertain)
+{
+    return (uint16_t)(possible >> s->anchor) | (window)((possible & ~uncertain) >> s->anchor) << 16;
+}
+
+static void make_windows(search *s)
+{
+    for (uint32_t code = 0; code < s->text->count; code++) {
+        const unsigned size = s->text->sizes[code];
+        const uint64_t anchored = covering(s, code, s->anchor, 1);
+        s->anchored[code] = window_of(s, anchored, anchored & (anchored - 1) ? anchored : 0);
+        s->before[code] = window_of(s, ~(~s->agrees[code] << size), past_start << size);
+        s->after[code] = window_of(s, s->agrees[code], short_of_end(s) >> size);
+    }
 }
 
 static void add_to_sets(sl_byte_sets *sets, unsigned which, uint32_t code)
@@ -97,19 +115,19 @@ static void choose_pairs(search *s)
     for (uint32_t code = 0; code < text->count; code++)
         anchored += s->anchored[code] != 0;
 
-    uint64_t places[8] = {0}; /* of the second of each pair */
+    window joints[8] = {0}; /* where the second of each pair starts */
     for (uint32_t code = 0; dealt < anchored; code++) {
         if (!s->anchored[code])
             continue;
         const unsigned set = dealt++ * 8 / anchored;
         add_to_sets(&s->pairs[s->looks_back], 1u << set, code);
-        places[set] |= s->anchored[code] << (s->looks_back ? 0 : text->sizes[code]);
+        joints[set] |= s->anchored[code] << (s->looks_back ? 0 : text->sizes[code]);
     }
-    const uint64_t *allowed = s->looks_back ? s->allows_next : s->agrees;
+    const window *allowed = s->looks_back ? s->before : s->after;
     for (uint32_t code = 0; code < text->count; code++) {
         unsigned sets = 0;
         for (unsigned set = 0; set < 8; set++)
-            sets |= (unsigned)((allowed[code] & places[set]) != 0) << set;
+            sets |= (unsigned)((allowed[code] & joints[set]) != 0) << set;
         add_to_sets(&s->pairs[!s->looks_back], sets, code);
     }
 }
@@ -184,50 +202,59 @@ static void mark_rows(const search *s, pass *p)
     p->spot_count = 0;
 }
 
-/* Those `places` of the code at `index` at which the symbols around it spell the rest of the
+/* Adds a spot for each place of a suspect at which the symbols around it spell the rest of the
  * needle, as far as the vector has any. */
-static uint64_t spelled_out(const search *s, const pass *p, size_t index, uint64_t places)
+static void spell_out(const search *s, pass *p, uint32_t index)
 {
     const uint8_t *codes = p->rows.codes, *sizes = s->text->sizes;
+    uint64_t places = (uint64_t)(uint16_t)s->anchored[codes[index]] << s->anchor;
     size_t ahead = sizes[codes[index]], behind = 0;
     for (size_t i = index + 1; i < p->size && places & short_of_end(s) >> ahead; i++) {
         places &= ~(~s->agrees[codes[i]] >> ahead);
         ahead += sizes[codes[i]];
     }
     for (size_t i = index; i > 0 && places & past_start << behind; i--) {
-        places &= ~(~s->allows_next[codes[i - 1]] << behind);
         behind += sizes[codes[i - 1]];
+        places &= ~(~s->agrees[codes[i - 1]] << behind);
     }
-    return places;
+    if (p->spot_count + LEAD + 1 > SL_MOST_SPOTS)
+        mark_rows(s, p);
+    for (; places; places &= places - 1)
+        p->spots[p->spot_count++] =
+            (sl_spot){index, LEAD + s->anchor - (uint32_t)__builtin_ctzll(places)};
 }
 
-/* The code on either side settles most suspects, without a branch. Where there is none, any other
- * may stand in: either it is not needed, or the needle leaves its row. */
-static uint64_t places_of(const search *s, const pass *p, size_t index)
+/* The code on either side settles most suspects, without a branch. Adds the spots of those that are
+ * certain, keeps those that are merely possible, and returns how many. A missing neighbour is
+ * either not needed, or the needle leaves its row, so any other may stand in. */
+static size_t sift(const search *s, pass *p, uint32_t *suspects, size_t n)
 {
     const uint8_t *codes = p->rows.codes, *sizes = s->text->sizes;
-    const size_t before = codes[index - (index > 0)], after = codes[index + (index + 1 < p->size)];
-    const unsigned size = sizes[codes[index]];
-    const uint64_t places =
-        s->anchored[codes[index]] & s->allows_next[before] & s->agrees[after] >> size;
-    const uint64_t reach_further =
-        past_start << sizes[before] | short_of_end(s) >> (size + sizes[after]);
-    return places & reach_further ? spelled_out(s, p, index, places) : places;
+    const size_t last = p->size - 1;
+    sl_spot *spot = p->spots + p->spot_count;
+    size_t kept = 0;
+    for (size_t i = 0; i < n; i++) {
+        const size_t index = suspects[i], code = codes[index];
+        const window near = s->anchored[code] & s->before[codes[index - (index > 0)]] &
+                            s->after[codes[index + (index < last)]] >> sizes[code];
+        *spot = (sl_spot){(uint32_t)index, LEAD - (uint32_t)__builtin_ctz(near | 1u << LEAD)};
+        spot += near > UINT16_MAX;
+        suspects[kept] = (uint32_t)index;
+        kept += near - 1 < UINT16_MAX;
+    }
+    p->spot_count = (size_t)(spot - p->spots);
+    return kept;
 }
 
-/* Adds a spot for each place of each suspect. Most have one or none, which takes no branch. */
-static void check_suspects(const search *restrict s, pass *restrict p, const uint32_t *suspects,
-                           size_t n)
+static void check_suspects(const search *s, pass *p, uint32_t *suspects, size_t n)
 {
-    for (size_t i = 0; i < n; i++) {
-        uint64_t places = places_of(s, p, suspects[i]);
-        do {
-            const uint32_t place = (uint32_t)__builtin_ctzll(places | UINT64_C(1) << 63);
-            p->spots[p->spot_count] = (sl_spot){suspects[i], LEAD + s->anchor - place};
-            p->spot_count += places != 0;
-        } while (places &= places - 1);
-        if (p->spot_count + LEAD + 1 > SL_MOST_SPOTS)
+    for (size_t at = 0; at < n; at += SL_MOST_SPOTS) {
+        const size_t count = SL_MIN(n - at, (size_t)SL_MOST_SPOTS);
+        if (p->spot_count + count > SL_MOST_SPOTS)
             mark_rows(s, p);
+        const size_t kept = sift(s, p, suspects + at, count);
+        for (size_t i = 0; i < kept; i++)
+            spell_out(s, p, suspects[at + i]);
     }
 }
 
@@ -243,7 +270,8 @@ static void search_vector(const search *s, pass *p)
                                                           at + s->looks_back, suspects);
         check_suspects(s, p, suspects, count);
     }
-    check_suspects(s, p, &unpaired, 1);
+    if (s->anchored[p->rows.codes[unpaired]])
+        spell_out(s, p, unpaired);
     mark_rows(s, p);
 }
 
@@ -263,6 +291,7 @@ bool sl_symbols_search(sl_decoder *decoder, const sl_coded_text *text,
     place_symbols(&s, needle);
     if (!choose_anchor(&s, text->starts[sl_blocks(selection->rows)]))
         return false;
+    make_windows(&s);
     choose_pairs(&s);
     decoder->touched |= selection->live;
     SL_EACH_VECTOR (vector, selection->live) {

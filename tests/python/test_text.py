@@ -43,3 +43,21 @@ def test_a_search_agrees_with_python(letters, isa):
         assert_finds(col("text").contains(needle), lambda text, s=needle: s in text)
         assert_finds(~col("text").contains(needle), lambda text, s=needle: s not in text)
         assert_finds(col("text").ends_with(ending), lambda text, s=ending: text.endswith(s))
+
+
+@pytest.mark.parametrize("isa", ["scalar", "best"])
+def test_a_needle_that_is_rare_in_the_sample_may_crowd_a_vector(isa):
+    generator = random.Random(1)
+    texts = sentences(generator, b"abcdefghijklmnopqrstuvwxy ", 20_000)
+    texts[:1500] = [b"z" * generator.randrange(40) + text[:2] for text in texts[:1500]]
+    texts[2048:3072] = [b""] * 1024
+    texts[-1] += b"zzz"
+    cache = sluice.Cache(isa=isa, disabled=["dictionary"])
+    dataset = cache.cache(pa.table({"n": range(len(texts)), "text": texts}))
+    dataset.count()
+    assert dataset.storage().columns[1].encodings == "symbols"
+    for needle in b"z", b"zzz", b"z" * 20, b"zza", b"az":
+        found = rows(dataset.filter(col("text").contains(needle)).select("n"))
+        assert found == [(n,) for n, text in enumerate(texts) if needle in text]
+        found = rows(dataset.filter(col("text").ends_with(needle)).select("n"))
+        assert found == [(n,) for n, text in enumerate(texts) if text.endswith(needle)]
