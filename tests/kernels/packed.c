@@ -56,8 +56,8 @@ static void picks(trial t)
     t.tested->packed->pick(packed, width, first, rows, n, got);
 
     uint32_t codes[3][SL_VECTOR];
-    for (size_t vector = 0; vector < vectors; vector++)
-        t.reference->packed->unpack(packed + vector * width * SL_WORD, width, codes[vector]);
+    for (size_t i = 0; i < vectors; i++)
+        t.reference->packed->unpack(packed + i * width * SL_WORD, width, codes[i]);
     for (size_t i = 0; i < n; i++) {
         const size_t row = sl_get_unsigned(SL_LANE32, rows, i) - first;
         EXPECT(sl_get_unsigned(SL_LANE32, got, i) ==
