@@ -1,6 +1,11 @@
-/* Building queries. A term crosses into Python as an integer, which means something only to the
- * query that made it. */
-#include "core.h"
+/* A chain of steps, translated into one query of the C API.
+ *
+ * A C query has a single projection, so a step that follows a selection is given the terms that the
+ * selection named in place of the table's columns.
+ */
+#include "term.h"
+
+#include <string.h>
 
 static void release_query(void *query)
 {
@@ -14,260 +19,167 @@ int to_query(PyObject *handle, void *query)
     return to_pointer(handle, query_kind.name, query);
 }
 
-static int to_term(PyObject *integer, void *term)
+/* An item of a list of (name, node). */
+typedef struct output {
+    PyObject *name, *node;
+    const char *text, *kind; /* of the name and of the node */
+} output;
+
+static bool read_output(PyObject *outputs, Py_ssize_t index, output *out)
 {
-    *(sluice_expr *)term = PyLong_AsVoidPtr(integer);
+    PyObject *pair = PyList_GetItem(outputs, index);
+    out->name = pair ? PyTuple_GetItem(pair, 0) : NULL;
+    out->node = out->name ? PyTuple_GetItem(pair, 1) : NULL;
+    out->text = out->node ? PyUnicode_AsUTF8AndSize(out->name, NULL) : NULL;
+    out->kind = out->text ? node_kind(out->node) : NULL;
+    return out->kind != NULL;
+}
+
+static bool make_operand(scope *within, PyObject *node, sluice_expr *term)
+{
+    PyObject *operand = PyTuple_GetItem(node, NODE_OPERANDS);
+    return operand && make_term(within, operand, term);
+}
+
+static bool add_filter(scope *within, PyObject *node)
+{
+    sluice_expr condition;
+    if (!make_term(within, node, &condition))
+        return false;
+    sluice_query_filter(within->query, condition);
+    return true;
+}
+
+/* A column that passes through from an earlier selection stays encoded if it was. */
+static bool select_column(scope *within, const output *given, selected *column)
+{
+    *column = (selected){.name = given->name, .encoded = strcmp(given->kind, "encoded") == 0};
+    if (column->encoded)
+        return make_operand(within, given->node, &column->term);
+    if (!within->columns || strcmp(given->kind, "col") != 0)
+        return make_term(within, given->node, &column->term);
+    PyObject *key = PyTuple_GetItem(given->node, NODE_DETAIL);
+    const selected *earlier = key ? scope_find(within, key) : NULL;
+    if (earlier)
+        *column = (selected){given->name, earlier->term, earlier->encoded};
+    return earlier != NULL;
+}
+
+/* Replaces the scope with that of the selection. */
+static bool enter_selection(scope *within, PyObject *outputs)
+{
+    scope next = {.query = within->query, .count = PyList_Size(outputs)};
+    next.columns = PyMem_Calloc((size_t)next.count, sizeof *next.columns);
+    if (!next.columns) {
+        PyErr_NoMemory();
+        return false;
+    }
+    bool made = true;
+    output each;
+    for (Py_ssize_t i = 0; made && i < next.count; i++)
+        made = read_output(outputs, i, &each) && select_column(within, &each, &next.columns[i]);
+    scope_free(within);
+    *within = next;
+    return made;
+}
+
+/* A step is a filter's node, or a selection's list of outputs. */
+static bool add_steps(scope *within, PyObject *steps)
+{
+    for (Py_ssize_t i = 0; i < PyTuple_Size(steps); i++) {
+        PyObject *step = PyTuple_GetItem(steps, i);
+        if (!(PyList_Check(step) ? enter_selection(within, step) : add_filter(within, step)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_columns(const scope *last)
+{
+    for (Py_ssize_t i = 0; i < last->count; i++) {
+        const selected *column = &last->columns[i];
+        const char *name = PyUnicode_AsUTF8AndSize(column->name, NULL);
+        if (!name)
+            return false;
+        if (column->encoded)
+            sluice_query_select_encoded(last->query, name, column->term);
+        else
+            sluice_query_select(last->query, name, column->term);
+    }
+    return true;
+}
+
+/* Zero, which the query refuses, if the kind is no aggregate. */
+static sluice_function function_of(const char *kind)
+{
+    static const char kinds[][8] = {
+        [SLUICE_COUNT] = "count", [SLUICE_SUM] = "sum",  [SLUICE_MIN] = "min",
+        [SLUICE_MAX] = "max",     [SLUICE_AVG] = "mean",
+    };
+    for (sluice_function function = SLUICE_COUNT; function <= SLUICE_AVG; function++)
+        if (strcmp(kind, kinds[function]) == 0)
+            return function;
+    return 0;
+}
+
+static bool add_aggregation(scope *within, PyObject *aggregation)
+{
+    PyObject *keys, *aggregates;
+    if (!PyArg_ParseTuple(aggregation, "O!O!", &PyList_Type, &keys, &PyList_Type, &aggregates))
+        return false;
+    output each;
+    sluice_expr term;
+    for (Py_ssize_t i = 0; i < PyList_Size(keys); i++) {
+        if (!read_output(keys, i, &each) || !make_term(within, each.node, &term))
+            return false;
+        sluice_query_group_by(within->query, each.text, term);
+    }
+    for (Py_ssize_t i = 0; i < PyList_Size(aggregates); i++) {
+        if (!read_output(aggregates, i, &each) || !make_operand(within, each.node, &term))
+            return false;
+        sluice_query_aggregate(within->query, each.text, function_of(each.kind), term);
+    }
+    return true;
+}
+
+static bool build(sluice_query *query, PyObject *steps, PyObject *aggregation, PyObject *limit)
+{
+    scope within = {.query = query};
+    bool built =
+        add_steps(&within, steps) &&
+        (aggregation == Py_None ? add_columns(&within) : add_aggregation(&within, aggregation));
+    scope_free(&within);
+    if (built && limit != Py_None)
+        sluice_query_limit(query, PyLong_AsUnsignedLongLong(limit));
     return !PyErr_Occurred();
 }
 
-static PyObject *from_term(sluice_expr term)
-{
-    return PyErr_Occurred() ? NULL : PyLong_FromVoidPtr((void *)term);
-}
-
-static sluice_expr make_integer(sluice_query *query, PyObject *value)
-{
-    int overflow;
-    long long small = PyLong_AsLongLongAndOverflow(value, &overflow);
-    if (!overflow)
-        return sluice_int(query, small);
-    PyObject *text = PyNumber_ToBase(value, 10);
-    const char *digits = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
-    sluice_expr term = digits ? sluice_decimal(query, digits) : NULL;
-    Py_XDECREF(text);
-    return term;
-}
-
-/* A decimal is the tuple (text,), and a point or span of time is (clock, value, unit). */
-static sluice_expr make_from_tuple(sluice_query *query, PyObject *tuple)
-{
-    const char *text;
-    int clock, unit;
-    long long value;
-    if (PyTuple_Size(tuple) == 1)
-        return PyArg_ParseTuple(tuple, "s", &text) ? sluice_decimal(query, text) : NULL;
-    if (!PyArg_ParseTuple(tuple, "iLi", &clock, &value, &unit))
-        return NULL;
-    return sluice_temporal(query, (sluice_clock)clock, value, (sluice_unit)unit);
-}
-
-/* Returns NULL if the query has failed, or with an exception set. */
-static sluice_expr make_constant(sluice_query *query, PyObject *value)
-{
-    if (value == Py_None)
-        return sluice_null(query);
-    if (PyBool_Check(value))
-        return sluice_bool(query, value == Py_True);
-    if (PyLong_Check(value))
-        return make_integer(query, value);
-    if (PyFloat_Check(value))
-        return sluice_float(query, PyFloat_AsDouble(value));
-    if (PyBytes_Check(value))
-        return sluice_bytes(query, PyBytes_AsString(value), (size_t)PyBytes_Size(value));
-    if (!PyUnicode_Check(value))
-        return make_from_tuple(query, value);
-    Py_ssize_t size;
-    const char *text = PyUnicode_AsUTF8AndSize(value, &size);
-    return text ? sluice_string(query, text, (size_t)size) : NULL;
-}
-
-static PyObject *create_query(PyObject *Py_UNUSED(module), PyObject *handle)
+static PyObject *prepare(PyObject *Py_UNUSED(module), PyObject *args)
 {
     sluice_schema *schema;
-    if (!to_schema(handle, &schema))
+    PyObject *steps, *aggregation, *limit;
+    if (!PyArg_ParseTuple(args, "O&O!OO", to_schema, &schema, &PyTuple_Type, &steps, &aggregation,
+                          &limit))
         return NULL;
     sluice_query *query;
     sluice_error error;
     sluice_status status = sluice_query_create(schema, &query, &error);
-    return status ? fail(status, error.message) : handle_new(&query_kind, query, NULL);
-}
-
-static PyObject *column(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    const char *name;
-    if (!PyArg_ParseTuple(args, "O&s", to_query, &query, &name))
-        return NULL;
-    return from_term(sluice_column(query, name));
-}
-
-static PyObject *column_at(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    Py_ssize_t index;
-    if (!PyArg_ParseTuple(args, "O&n", to_query, &query, &index))
-        return NULL;
-    return from_term(sluice_column_at(query, (size_t)index));
-}
-
-static PyObject *row_id(PyObject *Py_UNUSED(module), PyObject *handle)
-{
-    sluice_query *query;
-    return to_query(handle, &query) ? from_term(sluice_row_id(query)) : NULL;
-}
-
-static PyObject *constant(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    PyObject *value;
-    if (!PyArg_ParseTuple(args, "O&O", to_query, &query, &value))
-        return NULL;
-    return from_term(make_constant(query, value));
-}
-
-static PyObject *binary(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    sluice_expr left, right;
-    int op;
-    if (!PyArg_ParseTuple(args, "O&O&O&i", to_query, &query, to_term, &left, to_term, &right, &op))
-        return NULL;
-    return from_term(sluice_binary(query, left, (sluice_operator)op, right));
-}
-
-static PyObject *negate(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    sluice_expr operand;
-    if (!PyArg_ParseTuple(args, "O&O&", to_query, &query, to_term, &operand))
-        return NULL;
-    return from_term(sluice_not(query, operand));
-}
-
-static PyObject *is_null(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    sluice_expr operand;
-    if (!PyArg_ParseTuple(args, "O&O&", to_query, &query, to_term, &operand))
-        return NULL;
-    return from_term(sluice_is_null(query, operand));
-}
-
-static PyObject *between(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    sluice_expr operand, low, high;
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_query, &query, to_term, &operand, to_term, &low,
-                          to_term, &high))
-        return NULL;
-    return from_term(sluice_between(query, operand, low, high));
-}
-
-static PyObject *in_constants(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    sluice_expr operand;
-    PyObject *values;
-    if (!PyArg_ParseTuple(args, "O&O&O!", to_query, &query, to_term, &operand, &PyList_Type,
-                          &values))
-        return NULL;
-    size_t count = (size_t)PyList_Size(values);
-    sluice_expr *constants = PyMem_Calloc(count, sizeof *constants);
-    if (!constants)
-        return PyErr_NoMemory();
-    for (size_t i = 0; i < count; i++)
-        if (!(constants[i] = make_constant(query, PyList_GetItem(values, (Py_ssize_t)i))))
-            break;
-    sluice_expr term = NULL;
-    if (!PyErr_Occurred())
-        term = sluice_in(query, operand, constants, count);
-    PyMem_Free(constants);
-    return from_term(term);
-}
-
-static PyObject *in_arrays(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    sluice_expr operand, term = NULL;
-    const struct ArrowSchema *given, *type = NULL;
-    PyObject *capsules;
-    if (!PyArg_ParseTuple(args, "O&O&O&O!", to_query, &query, to_term, &operand, to_arrow_schema,
-                          &given, &PyList_Type, &capsules))
-        return NULL;
-    size_t count = (size_t)PyList_Size(capsules), taken = 0;
-    struct ArrowArray *array, *arrays = PyMem_Calloc(count, sizeof *arrays);
-    if (!arrays)
-        return PyErr_NoMemory();
-    for (; taken < count && to_arrow_array(PyList_GetItem(capsules, (Py_ssize_t)taken), &array);
-         taken++) {
-        const struct ArrowSchema *own = given;
-        arrays[taken] = *array;
-        arrow_only_column(&own, &arrays[taken]);
-        type = type == given ? given : own; /* one that stays a struct has them all refused */
+    if (status)
+        return fail(status, error.message);
+    if (build(query, steps, aggregation, limit)) {
+        WITHOUT_GIL(status = sluice_query_prepare(query, &error));
+        if (!status)
+            return handle_new(&query_kind, query, NULL);
+        fail(status, error.message);
     }
-    if (taken == count)
-        WITHOUT_GIL(term = sluice_in_array(query, operand, type, arrays, count));
-    PyMem_Free(arrays);
-    return from_term(term);
+    sluice_query_release(query);
+    return NULL;
 }
 
-static PyObject *add_filter(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *query_schema(PyObject *Py_UNUSED(module), PyObject *handle)
 {
     sluice_query *query;
-    sluice_expr condition;
-    if (!PyArg_ParseTuple(args, "O&O&", to_query, &query, to_term, &condition))
-        return NULL;
-    sluice_query_filter(query, condition);
-    Py_RETURN_NONE;
-}
-
-static PyObject *add_output(PyObject *args, void (*add)(sluice_query *, const char *, sluice_expr))
-{
-    sluice_query *query;
-    const char *name;
-    sluice_expr value;
-    if (!PyArg_ParseTuple(args, "O&sO&", to_query, &query, &name, to_term, &value))
-        return NULL;
-    add(query, name, value);
-    Py_RETURN_NONE;
-}
-
-static PyObject *add_column(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    return add_output(args, sluice_query_select);
-}
-
-static PyObject *add_encoded(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    return add_output(args, sluice_query_select_encoded);
-}
-
-static PyObject *add_key(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    return add_output(args, sluice_query_group_by);
-}
-
-static PyObject *add_aggregate(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    const char *name;
-    int function;
-    sluice_expr value;
-    if (!PyArg_ParseTuple(args, "O&siO&", to_query, &query, &name, &function, to_term, &value))
-        return NULL;
-    sluice_query_aggregate(query, name, (sluice_function)function, value);
-    Py_RETURN_NONE;
-}
-
-static PyObject *add_limit(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    sluice_query *query;
-    unsigned long long rows;
-    if (!PyArg_ParseTuple(args, "O&K", to_query, &query, &rows))
-        return NULL;
-    sluice_query_limit(query, rows);
-    Py_RETURN_NONE;
-}
-
-static PyObject *prepare(PyObject *Py_UNUSED(module), PyObject *handle)
-{
-    sluice_query *query;
-    if (!to_query(handle, &query))
-        return NULL;
-    sluice_error error;
-    sluice_status status;
-    WITHOUT_GIL(status = sluice_query_prepare(query, &error));
-    return status ? fail(status, error.message) : schema_lend(sluice_query_schema(query), handle);
+    return to_query(handle, &query) ? schema_lend(sluice_query_schema(query), handle) : NULL;
 }
 
 static PyObject *partial_schema(PyObject *Py_UNUSED(module), PyObject *handle)
@@ -282,24 +194,8 @@ static PyObject *partial_schema(PyObject *Py_UNUSED(module), PyObject *handle)
 }
 
 PyMethodDef query_functions[] = {
-    {"create_query", create_query, METH_O, NULL},
-    {"column", column, METH_VARARGS, NULL},
-    {"column_at", column_at, METH_VARARGS, NULL},
-    {"row_id", row_id, METH_O, NULL},
-    {"constant", constant, METH_VARARGS, NULL},
-    {"binary", binary, METH_VARARGS, NULL},
-    {"negate", negate, METH_VARARGS, NULL},
-    {"is_null", is_null, METH_VARARGS, NULL},
-    {"between", between, METH_VARARGS, NULL},
-    {"in_constants", in_constants, METH_VARARGS, NULL},
-    {"in_arrays", in_arrays, METH_VARARGS, NULL},
-    {"add_filter", add_filter, METH_VARARGS, NULL},
-    {"add_column", add_column, METH_VARARGS, NULL},
-    {"add_encoded", add_encoded, METH_VARARGS, NULL},
-    {"add_key", add_key, METH_VARARGS, NULL},
-    {"add_aggregate", add_aggregate, METH_VARARGS, NULL},
-    {"add_limit", add_limit, METH_VARARGS, NULL},
-    {"prepare", prepare, METH_O, NULL},
+    {"prepare", prepare, METH_VARARGS, NULL},
+    {"query_schema", query_schema, METH_O, NULL},
     {"partial_schema", partial_schema, METH_O, NULL},
     {0},
 };

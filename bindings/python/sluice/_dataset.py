@@ -7,7 +7,6 @@ from typing import Self
 
 from . import _arguments, _core, _report
 from ._level import StorageLevel, from_bits, to_bits
-from ._plan import Plan
 from ._query import DEFAULT_OPTIONS, Query, Table, action_options
 from ._report import DatasetStorage, Progress
 from ._source import Source
@@ -24,7 +23,7 @@ class Dataset(Query):
     def __init__(self, handle: _core.Dataset, source: Source) -> None:
         self._handle = handle
         table = Table(_core.dataset_schema(handle), source, dataset=handle)
-        super().__init__(table, Plan(), DEFAULT_OPTIONS)
+        super().__init__(table, DEFAULT_OPTIONS)
 
     @property
     def storage_level(self) -> StorageLevel:
@@ -72,7 +71,7 @@ class Batch(Query):
     def __init__(self, handle: _core.Batch) -> None:
         self._handle = handle
         table = Table(_core.batch_schema(handle), Source(), batch=handle)
-        super().__init__(table, Plan(), DEFAULT_OPTIONS)
+        super().__init__(table, DEFAULT_OPTIONS)
 
     def to_bytes(self) -> bytes:
         """The batch and its schema in the saved format, for `Cache.open_batch`."""

@@ -1,11 +1,15 @@
-"""Expressions: immutable trees, which mean nothing until a query binds them to its columns."""
+"""Expressions: immutable trees, which mean nothing until a query binds them to its columns.
+
+The tree is made of plain tuples, which are cheap to build and which core/term.c reads directly. An
+`Expr` only wraps the root.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias
 
-from . import _arguments, _arrow
+from . import _arguments, _arrow, _core
 from ._constant import Value, constant
 from .errors import InvalidError
 
@@ -15,134 +19,127 @@ Operand: TypeAlias = "Expr | Value"
 class Aggregate:
     """A function of many rows, for `agg`. Make one with `count()` or a method of `Expr`."""
 
-    __slots__ = ("_function", "_value")
+    __slots__ = ("_node",)
 
-    def __init__(self, function: str, value: Expr) -> None:
-        self._function = function
-        self._value = value
+    def __init__(self, node: _core.Node) -> None:
+        self._node = node
 
     def __repr__(self) -> str:
-        return f"{self._value!r}.{self._function}()"
-
-
-class ArrowValues(NamedTuple):
-    schema: object
-    arrays: list[object]
+        function, _, operand = self._node
+        return f"{_describe(operand)}.{function}()"
 
 
 class Expr:
     """A value for each row. Start from `col`; any other operand is taken as a constant."""
 
-    __slots__ = ("_detail", "_kind", "_operands")
+    __slots__ = ("_node",)
     __array_ufunc__ = None  # makes NumPy's scalars leave `scalar < expr` to this class
 
-    def __init__(self, kind: str, operands: tuple[Expr, ...] = (), detail: Any = None) -> None:
-        self._kind = kind
-        self._operands = operands
-        self._detail = detail
+    def __init__(self, node: _core.Node) -> None:
+        self._node = node
 
     def __eq__(self, other: Operand) -> Expr:  # type: ignore[override]
-        return Expr("==", (self, lit(other)))
+        return Expr(("==", None, self._node, _operand(other)))
 
     def __ne__(self, other: Operand) -> Expr:  # type: ignore[override]
-        return Expr("!=", (self, lit(other)))
+        return Expr(("!=", None, self._node, _operand(other)))
 
     def __lt__(self, other: Operand) -> Expr:
-        return Expr("<", (self, lit(other)))
+        return Expr(("<", None, self._node, _operand(other)))
 
     def __le__(self, other: Operand) -> Expr:
-        return Expr("<=", (self, lit(other)))
+        return Expr(("<=", None, self._node, _operand(other)))
 
     def __gt__(self, other: Operand) -> Expr:
-        return Expr(">", (self, lit(other)))
+        return Expr((">", None, self._node, _operand(other)))
 
     def __ge__(self, other: Operand) -> Expr:
-        return Expr(">=", (self, lit(other)))
+        return Expr((">=", None, self._node, _operand(other)))
 
     def __and__(self, other: Operand) -> Expr:
-        return Expr("&", (self, lit(other)))
+        return Expr(("&", None, self._node, _operand(other)))
 
     def __rand__(self, other: Operand) -> Expr:
-        return Expr("&", (lit(other), self))
+        return Expr(("&", None, _operand(other), self._node))
 
     def __or__(self, other: Operand) -> Expr:
-        return Expr("|", (self, lit(other)))
+        return Expr(("|", None, self._node, _operand(other)))
 
     def __ror__(self, other: Operand) -> Expr:
-        return Expr("|", (lit(other), self))
+        return Expr(("|", None, _operand(other), self._node))
 
     def __invert__(self) -> Expr:
-        return Expr("~", (self,))
+        return Expr(("~", None, self._node))
 
     def __add__(self, other: Operand) -> Expr:
-        return Expr("+", (self, lit(other)))
+        return Expr(("+", None, self._node, _operand(other)))
 
     def __radd__(self, other: Operand) -> Expr:
-        return Expr("+", (lit(other), self))
+        return Expr(("+", None, _operand(other), self._node))
 
     def __sub__(self, other: Operand) -> Expr:
-        return Expr("-", (self, lit(other)))
+        return Expr(("-", None, self._node, _operand(other)))
 
     def __rsub__(self, other: Operand) -> Expr:
-        return Expr("-", (lit(other), self))
+        return Expr(("-", None, _operand(other), self._node))
 
     def __mul__(self, other: Operand) -> Expr:
-        return Expr("*", (self, lit(other)))
+        return Expr(("*", None, self._node, _operand(other)))
 
     def __rmul__(self, other: Operand) -> Expr:
-        return Expr("*", (lit(other), self))
+        return Expr(("*", None, _operand(other), self._node))
 
     def between(self, low: Operand, high: Operand) -> Expr:
         """Includes both ends."""
-        return Expr("between", (self, lit(low), lit(high)))
+        return Expr(("between", None, self._node, _operand(low), _operand(high)))
 
     def is_in(self, values: Iterable[Value] | _arrow.Data) -> Expr:
         """SQL's IN, over Python values or one Arrow column. They are read now."""
         if _arrow.is_data(values):
             schema, arrays = _arrow.read("the values", values)
-            return Expr("is_in", (self,), ArrowValues(schema, list(arrays)))
+            return Expr(("is_in", (schema, list(arrays)), self._node))
         if isinstance(values, (str, bytes)) or not isinstance(values, Iterable):
             raise _arguments.wrong_type("the values of is_in", "a collection", values)
-        return Expr("is_in", (self,), list(map(constant, values)))
+        return Expr(("is_in", list(map(constant, values)), self._node))
 
     def is_null(self) -> Expr:
-        return Expr("is_null", (self,))
+        return Expr(("is_null", None, self._node))
 
     def is_not_null(self) -> Expr:
         return ~self.is_null()
 
     def is_not_distinct_from(self, other: Operand) -> Expr:
         """Equality under which NULL equals NULL. It is never NULL itself."""
-        return Expr("is_not_distinct_from", (self, lit(other)))
+        return Expr(("is_not_distinct_from", None, self._node, _operand(other)))
 
     def starts_with(self, prefix: str | bytes) -> Expr:
-        return Expr("starts_with", (self, lit(prefix)))
+        return Expr(("starts_with", None, self._node, _operand(prefix)))
 
     def ends_with(self, suffix: str | bytes) -> Expr:
-        return Expr("ends_with", (self, lit(suffix)))
+        return Expr(("ends_with", None, self._node, _operand(suffix)))
 
     def contains(self, part: str | bytes) -> Expr:
-        return Expr("contains", (self, lit(part)))
+        return Expr(("contains", None, self._node, _operand(part)))
 
     def encoded(self) -> Expr:
         """For `select`: the column as an Arrow dictionary, without expanding its values."""
-        return Expr("encoded", (self,))
+        return Expr(("encoded", None, self._node))
 
     def count(self) -> Aggregate:
         """The number of values that are not NULL."""
-        return Aggregate("count", self)
+        return Aggregate(("count", None, self._node))
 
     def sum(self) -> Aggregate:
-        return Aggregate("sum", self)
+        return Aggregate(("sum", None, self._node))
 
     def min(self) -> Aggregate:
-        return Aggregate("min", self)
+        return Aggregate(("min", None, self._node))
 
     def max(self) -> Aggregate:
-        return Aggregate("max", self)
+        return Aggregate(("max", None, self._node))
 
     def mean(self) -> Aggregate:
-        return Aggregate("mean", self)
+        return Aggregate(("mean", None, self._node))
 
     def __bool__(self) -> NoReturn:
         raise InvalidError(
@@ -151,38 +148,47 @@ class Expr:
         )
 
     def __repr__(self) -> str:
-        return _describe(self, depth=8)
+        return _describe(self._node)
 
 
 def col(column: str | int) -> Expr:
     """A column, by its name or by its index from 0."""
     if isinstance(column, str):
-        return Expr("col", (), _arguments.name("a column's name", column))
-    return Expr("col", (), _arguments.integer("a column's index", column, high=2**63 - 1))
+        return Expr(("col", _arguments.name("a column's name", column)))
+    return Expr(("col", _arguments.integer("a column's index", column, high=2**63 - 1)))
 
 
 def lit(value: Operand) -> Expr:
     """A constant. Operators do this themselves; `select` needs it."""
-    return value if isinstance(value, Expr) else Expr("lit", (), constant(value))
+    return value if isinstance(value, Expr) else Expr(("lit", constant(value)))
 
 
 def row_id() -> Expr:
     """A uint64 that names the row, for `take`."""
-    return Expr("row_id")
+    return Expr(("row_id", None))
 
 
 def count() -> Aggregate:
     """The number of rows."""
-    return lit(True).count()
+    return Aggregate(("count", None, ("lit", True)))
 
 
-def _describe(expr: Expr, depth: int) -> str:
+def refuse_operand(node: _core.Node) -> NoReturn:
+    """For core/term.c, when it meets a node that has no value to compute with."""
+    raise InvalidError(f"{_describe(node)} can only be selected as it is")
+
+
+def _operand(value: Operand) -> _core.Node:
+    return value._node if isinstance(value, Expr) else ("lit", constant(value))
+
+
+def _describe(node: _core.Node, depth: int = 8) -> str:
     if depth == 0:
         return "..."
-    kind = expr._kind
-    operands = [_describe(operand, depth - 1) for operand in expr._operands]
+    kind, detail, *nodes = node
+    operands = [_describe(operand, depth - 1) for operand in nodes]
     if not operands:
-        return "row_id()" if kind == "row_id" else f"{kind}({expr._detail!r})"
+        return "row_id()" if kind == "row_id" else f"{kind}({detail!r})"
     if kind == "~":
         return f"(~{operands[0]})"
     if kind == "is_in":

@@ -7,9 +7,8 @@ from array import array
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
-from . import _arguments, _arrow, _core, _plan
+from . import _arguments, _arrow, _core
 from ._expr import Aggregate, Expr, col, count, lit
-from ._plan import Aggregation, Outputs, Plan
 from ._report import Explanation, Progress
 from ._source import Source
 from .errors import InvalidError, TypeMismatchError, UnknownColumnError, UnsupportedError
@@ -74,28 +73,38 @@ class Query(Result):
     Nothing is read until an action: `count`, `explain`, or an Arrow library reading the rows.
     """
 
-    __slots__ = ("_options", "_plan", "_prepared", "_table")
+    __slots__ = ("_aggregation", "_limit", "_options", "_prepared", "_steps", "_table")
 
-    def __init__(self, table: Table, plan: Plan, options: _core.Options) -> None:
+    def __init__(
+        self,
+        table: Table,
+        options: _core.Options,
+        steps: _core.Steps = (),
+        aggregation: _core.Aggregation | None = None,
+        limit: int | None = None,
+    ) -> None:
         self._table = table
-        self._plan = plan
         self._options = options
-        self._prepared, self._schema = _plan.prepare(plan, table.schema)
+        self._steps = steps
+        self._aggregation = aggregation
+        self._limit = limit
+        self._prepared = _core.prepare(table.schema, steps, aggregation, limit)
+        self._schema = _core.query_schema(self._prepared)
 
     def filter(self, condition: Expr) -> Query:
         """Keeps the rows for which the condition is true."""
         if not isinstance(condition, Expr):
             raise _arguments.wrong_type("a condition", "an expression", condition)
         self._check_order("filter")
-        return self._with(Plan((*self._plan.steps, condition)))
+        return Query(self._table, self._options, (*self._steps, condition._node))
 
     def select(self, /, *columns: Column, **named: Column) -> Query:
         """Columns by name, index or expression. A keyword gives a column its name."""
         if not columns and not named:
             raise InvalidError("select needs a column")
         self._check_order("select", may_follow_limit=True)
-        steps = (*self._plan.steps, self._outputs(columns, named))
-        return self._with(Plan(steps, None, self._plan.limit))
+        steps = (*self._steps, self._outputs(columns, named))
+        return Query(self._table, self._options, steps, None, self._limit)
 
     def group_by(self, /, *keys: Column, **named: Column) -> GroupBy:
         """The keys are given as to `select`."""
@@ -108,14 +117,14 @@ class Query(Result):
     def agg(self, /, **aggregates: Aggregate) -> Query:
         """One row, with a column for each keyword."""
         self._check_order("agg")
-        return self._aggregate((), aggregates)
+        return self._aggregate([], aggregates)
 
     def limit(self, rows: int) -> Query:
         """Keeps the first rows, and reads no more than they need."""
         rows = _arguments.integer("the limit", rows)
-        if self._plan.limit is not None:
-            rows = min(rows, self._plan.limit)
-        return self._with(self._plan._replace(limit=rows))
+        if self._limit is not None:
+            rows = min(rows, self._limit)
+        return Query(self._table, self._options, self._steps, self._aggregation, rows)
 
     def options(
         self,
@@ -130,16 +139,17 @@ class Query(Result):
         is read is kept. `progress` is called between batches, and cancels the action by returning
         False or by raising.
         """
-        return Query(self._table, self._plan, action_options(threads, retain, progress))
+        options = action_options(threads, retain, progress)
+        return Query(self._table, options, self._steps, self._aggregation, self._limit)
 
     def count(self) -> int:
         """The number of rows. On a dataset, this builds whatever has not been built."""
-        plan, table = self._plan, self._table
-        if plan.aggregation is None and plan.limit is not None:
+        table = self._table
+        if self._aggregation is None and self._limit is not None:
             return self.select(row=lit(True))._count_output()
-        if plan.aggregation is not None:
+        if self._aggregation is not None:
             return self._count_output()
-        if table.dataset is None or any(isinstance(step, Expr) for step in plan.steps):
+        if table.dataset is None or self._has_filter():
             total = _arrow.read_integers("a count", self.agg(rows=count()))
             return int.from_bytes(total, sys.byteorder)
         with table.source:
@@ -156,8 +166,7 @@ class Query(Result):
 
     def take(self, row_ids: Iterable[int] | _arrow.Data) -> Result:
         """The rows that `row_id()` named, in the order given. The query may only select."""
-        plan = self._plan
-        if plan != Plan(plan.steps) or any(isinstance(step, Expr) for step in plan.steps):
+        if self._aggregation is not None or self._limit is not None or self._has_filter():
             raise InvalidError("take cannot follow a filter, an aggregation or a limit")
         packed = _pack_row_ids(row_ids)
         self._scan("take", packed)  # refuses a bad request now
@@ -194,42 +203,44 @@ class Query(Result):
         with self._table.source:
             return _core.export_stream(self._open(), self._schema)
 
-    def _with(self, plan: Plan) -> Query:
-        return Query(self._table, plan, self._options)
+    def _has_filter(self) -> bool:
+        return any(isinstance(step, tuple) for step in self._steps)
 
     def _check_order(self, step: str, may_follow_limit: bool = False) -> None:
-        if self._plan.aggregation is not None:
+        if self._aggregation is not None:
             raise UnsupportedError(f"{step} cannot follow agg: persist the query, and query that")
-        if self._plan.limit is not None and not may_follow_limit:
+        if self._limit is not None and not may_follow_limit:
             raise UnsupportedError(f"{step} cannot follow limit: persist the query, and query that")
 
-    def _outputs(self, columns: tuple[Column, ...], named: dict[str, Column]) -> Outputs:
+    def _outputs(self, columns: tuple[Column, ...], named: dict[str, Column]) -> _core.Outputs:
         names: list[str] = []
         outputs = []
-        for value in map(_as_expr, columns):
-            column = value._operands[0] if value._kind == "encoded" else value
-            if column._kind == "row_id":
-                outputs.append(("row_id", value))
-            elif column._kind != "col":
-                raise InvalidError(f"{value!r} needs a name: give it as a keyword")
-            elif isinstance(column._detail, str):
-                outputs.append((column._detail, value))
-            elif column._detail < len(names := names or self.columns):
-                outputs.append((names[column._detail], value))
+        for node in map(_as_node, columns):
+            kind, key = (node[2] if node[0] == "encoded" else node)[:2]
+            if kind == "row_id":
+                outputs.append(("row_id", node))
+            elif kind != "col":
+                raise InvalidError(f"{Expr(node)!r} needs a name: give it as a keyword")
+            elif isinstance(key, str):
+                outputs.append((key, node))
+            elif key < len(names := names or self.columns):
+                outputs.append((names[key], node))
             else:
-                raise UnknownColumnError(f"no column {column._detail} among {len(names)}")
+                raise UnknownColumnError(f"no column {key} among {len(names)}")
         for name, given in named.items():
-            outputs.append((_arguments.name("a column's name", name), _as_expr(given)))
-        return tuple(outputs)
+            outputs.append((_arguments.name("a column's name", name), _as_node(given)))
+        return outputs
 
-    def _aggregate(self, keys: Outputs, aggregates: dict[str, Aggregate]) -> Query:
+    def _aggregate(self, keys: _core.Outputs, aggregates: dict[str, Aggregate]) -> Query:
         if not keys and not aggregates:
             raise InvalidError("agg needs an aggregate")
+        outputs = []
         for name, aggregate in aggregates.items():
             _arguments.name("a column's name", name)
             if not isinstance(aggregate, Aggregate):
                 raise _arguments.wrong_type(name, "an aggregate, such as col(x).sum()", aggregate)
-        return self._with(Plan(self._plan.steps, Aggregation(keys, tuple(aggregates.items()))))
+            outputs.append((name, aggregate._node))
+        return Query(self._table, self._options, self._steps, (keys, outputs))
 
     def _open(self) -> _core.Cursor:
         return self._execute(partial=False) if self._table.dataset is None else self._scan("a scan")
@@ -246,7 +257,7 @@ class Query(Result):
             _core.add_scan(executor, self._scan("a scan"))
         else:
             _core.add_batch(executor, self._table.batch)
-        if self._plan.aggregation is not None:
+        if self._aggregation is not None:
             _core.end_input(executor, partial)
         return executor
 
@@ -260,7 +271,7 @@ class GroupBy:
 
     __slots__ = ("_keys", "_query")
 
-    def __init__(self, query: Query, keys: Outputs) -> None:
+    def __init__(self, query: Query, keys: _core.Outputs) -> None:
         self._query = query
         self._keys = keys
 
@@ -280,12 +291,12 @@ def action_options(
     return thread_count, retain, lambda *counts: progress(Progress(*counts))
 
 
-def _as_expr(column: Column) -> Expr:
+def _as_node(column: Column) -> _core.Node:
     if isinstance(column, Expr):
-        return column
+        return column._node
     if isinstance(column, bool) or not (isinstance(column, str) or hasattr(column, "__index__")):
         raise _arguments.wrong_type("a column", "a name, an index or an expression", column)
-    return col(column)
+    return col(column)._node
 
 
 def _pack_row_ids(row_ids: Iterable[int] | _arrow.Data) -> bytes:

@@ -189,7 +189,7 @@ def _time(constant: pl.Series) -> Expr:
             clock, unit = _TIME, _NANOSECONDS
         case _:
             clock, unit = _DATE, _DAYS
-    return Expr("lit", (), (clock, constant.to_physical().item(), unit))
+    return Expr(("lit", (clock, constant.to_physical().item(), unit)))
 
 
 def _constant(node: _Node) -> pl.Series:

@@ -1,0 +1,51 @@
+/* Finding a column of a selection. */
+#include "term.h"
+
+void scope_free(scope *self)
+{
+    PyMem_Free(self->columns);
+    Py_XDECREF(self->positions);
+    Py_XDECREF(self->shared);
+}
+
+static PyObject *index_names(const scope *self)
+{
+    PyObject *positions = PyDict_New();
+    for (Py_ssize_t i = 0; positions && i < self->count; i++) {
+        PyObject *name = self->columns[i].name;
+        PyObject *position =
+            PyDict_GetItem(positions, name) ? Py_NewRef(Py_None) : PyLong_FromSsize_t(i);
+        if (!position || PyDict_SetItem(positions, name, position))
+            Py_CLEAR(positions);
+        Py_XDECREF(position);
+    }
+    return positions;
+}
+
+static const selected *refuse(const char *how_many, PyObject *key)
+{
+    PyObject *message = PyUnicode_FromFormat("the selection has %s %R", how_many, key);
+    const char *text = message ? PyUnicode_AsUTF8AndSize(message, NULL) : NULL;
+    if (text)
+        fail(SLUICE_UNKNOWN_COLUMN, text);
+    Py_XDECREF(message);
+    return NULL;
+}
+
+const selected *scope_find(scope *self, PyObject *key)
+{
+    PyObject *position = key;
+    if (PyUnicode_Check(key)) {
+        if (!self->positions)
+            self->positions = index_names(self);
+        if (!self->positions)
+            return NULL;
+        position = PyDict_GetItem(self->positions, key);
+    }
+    if (position == Py_None)
+        return refuse("several columns", key);
+    size_t index = position ? PyLong_AsSize_t(position) : SIZE_MAX;
+    if (PyErr_Occurred())
+        return NULL;
+    return index < (size_t)self->count ? &self->columns[index] : refuse("no column", key);
+}

@@ -1,0 +1,46 @@
+/* Translating the trees of sluice/_expr.py into the terms of a query.
+ *
+ * A node is the tuple (kind, detail, *operands). Nodes are immutable and the caller holds their
+ * roots, so every reference to one is borrowed.
+ *
+ * A failure of the query sticks to it, and only makes a term NULL. A function here returns false
+ * when it has raised an exception.
+ */
+#ifndef SLUICE_PYTHON_TERM_H
+#define SLUICE_PYTHON_TERM_H
+
+#include "core.h"
+
+typedef struct selected {
+    PyObject *name;
+    sluice_expr term;
+    bool encoded;
+} selected;
+
+/* What `col` means at one point of a chain: the columns of the last selection, or if there are none
+ * the table's own. */
+typedef struct scope {
+    sluice_query *query;
+    selected *columns;
+    Py_ssize_t count;
+    PyObject *positions; /* NULL until needed: each name's position, or None if it has several */
+    PyObject *shared;    /* NULL until needed: the terms of shared nodes, by their addresses */
+} scope;
+
+void scope_free(scope *self);
+
+/* The selected column that a name or an index stands for. Returns NULL with an exception set. */
+const selected *scope_find(scope *self, PyObject *key);
+
+enum { NODE_KIND, NODE_DETAIL, NODE_OPERANDS };
+
+/* Returns NULL with an exception set. */
+const char *node_kind(PyObject *node);
+
+bool make_term(scope *within, PyObject *root, sluice_expr *term);
+
+/* These return NULL if the query has failed, or with an exception set. */
+sluice_expr make_constant(sluice_query *query, PyObject *value);
+sluice_expr make_membership(sluice_query *query, sluice_expr operand, PyObject *values);
+
+#endif
