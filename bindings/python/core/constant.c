@@ -1,5 +1,5 @@
 /* The constants of sluice/_constant.py, alone and as the values of IN. */
-#include "term.h"
+#include "build.h"
 
 static sluice_expr make_integer(sluice_query *query, PyObject *value)
 {

@@ -32,7 +32,7 @@ PyObject *handle_new(const handle_kind *kind, void *pointer, PyObject *owner);
 /* Converters for the "O&" format. */
 int to_context(PyObject *handle, void *context);
 int to_schema(PyObject *handle, void *schema);
-int to_query(PyObject *handle, void *query);
+int to_query(PyObject *handle, void *query); /* of a plan, which it prepares if need be */
 int to_batch(PyObject *handle, void *batch);
 int to_dataset(PyObject *handle, void *dataset);
 int to_arrow_schema(PyObject *capsule, void *schema);
@@ -68,6 +68,6 @@ int to_action(PyObject *options, void *out);
 PyObject *action_finish(action *self, sluice_status status, const sluice_error *error);
 
 extern PyMethodDef arrow_functions[], batch_functions[], cache_functions[], cursor_functions[],
-    query_functions[];
+    plan_functions[];
 
 #endif

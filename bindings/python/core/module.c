@@ -56,7 +56,7 @@ PyMODINIT_FUNC PyInit__core(void)
                    PyModule_AddFunctions(module, batch_functions) ||
                    PyModule_AddFunctions(module, cache_functions) ||
                    PyModule_AddFunctions(module, cursor_functions) ||
-                   PyModule_AddFunctions(module, query_functions) ||
+                   PyModule_AddFunctions(module, plan_functions) ||
                    PyModule_AddStringConstant(module, "version", sluice_version())))
         Py_CLEAR(module);
     return module;

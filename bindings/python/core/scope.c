@@ -1,11 +1,12 @@
 /* Finding a column of a selection. */
-#include "term.h"
+#include "build.h"
 
-void scope_free(scope *self)
+void scope_clear(scope *self)
 {
     PyMem_Free(self->columns);
     Py_XDECREF(self->positions);
     Py_XDECREF(self->shared);
+    *self = (scope){.query = self->query};
 }
 
 static PyObject *index_names(const scope *self)

@@ -1,5 +1,5 @@
 /* The walk over an expression's tree. */
-#include "term.h"
+#include "build.h"
 
 #include <string.h>
 

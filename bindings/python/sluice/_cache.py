@@ -121,7 +121,7 @@ class Cache:
         elif schema is not None:
             raise InvalidError("schema= is only for a list of callables")
         elif isinstance(source, Query) and (parent := source._table.dataset) is not None:
-            handle = _core.persist_query(self._handle, parent, source._prepared, bits)
+            handle = _core.persist_query(self._handle, parent, source._plan, bits)
             dataset = Dataset(handle, source._table.source)
         elif isinstance(source, Result):
             dataset = self._persist_partitions([lambda: source], source, bits)

@@ -23,7 +23,7 @@ class Dataset(Query):
     def __init__(self, handle: _core.Dataset, source: Source) -> None:
         self._handle = handle
         table = Table(_core.dataset_schema(handle), source, dataset=handle)
-        super().__init__(table, DEFAULT_OPTIONS)
+        super().__init__(table, DEFAULT_OPTIONS, _core.create_plan(table.schema))
 
     @property
     def storage_level(self) -> StorageLevel:
@@ -71,7 +71,7 @@ class Batch(Query):
     def __init__(self, handle: _core.Batch) -> None:
         self._handle = handle
         table = Table(_core.batch_schema(handle), Source(), batch=handle)
-        super().__init__(table, DEFAULT_OPTIONS)
+        super().__init__(table, DEFAULT_OPTIONS, _core.create_plan(table.schema))
 
     def to_bytes(self) -> bytes:
         """The batch and its schema in the saved format, for `Cache.open_batch`."""

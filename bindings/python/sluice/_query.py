@@ -30,16 +30,15 @@ class Table(NamedTuple):
 class Result:
     """Rows that any Arrow library can read, any number of times. They are computed each time."""
 
-    __slots__ = ("__weakref__", "_schema")
-    _schema: _core.Schema
+    __slots__ = ("__weakref__",)
 
     @property
     def columns(self) -> list[str]:
         """The names of the columns."""
-        return _core.column_names(self._schema)
+        return _core.column_names(self._schema())
 
     def __arrow_c_schema__(self) -> object:
-        return _core.export_schema(self._schema)
+        return _core.export_schema(self._schema())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The types are always the result's own, as the protocol allows."""
@@ -50,20 +49,26 @@ class Result:
         shown = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
         return f"<sluice.{type(self).__name__.strip('_')} of {shown or 'no columns'}>"
 
+    def _schema(self) -> _core.Schema:
+        raise NotImplementedError
+
 
 class _Result(Result):
-    __slots__ = ("_open", "_source")
+    __slots__ = ("_columns", "_open", "_source")
 
     def __init__(
         self, schema: _core.Schema, source: Source, open_cursor: Callable[[], _core.Cursor]
     ) -> None:
-        self._schema = schema
+        self._columns = schema
         self._source = source
         self._open = open_cursor
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         with self._source:
-            return _core.export_stream(self._open(), self._schema)
+            return _core.export_stream(self._open(), self._columns)
+
+    def _schema(self) -> _core.Schema:
+        return self._columns
 
 
 class Query(Result):
@@ -73,58 +78,44 @@ class Query(Result):
     Nothing is read until an action: `count`, `explain`, or an Arrow library reading the rows.
     """
 
-    __slots__ = ("_aggregation", "_limit", "_options", "_prepared", "_steps", "_table")
+    __slots__ = ("_options", "_plan", "_steps", "_table")
 
     def __init__(
-        self,
-        table: Table,
-        options: _core.Options,
-        steps: _core.Steps = (),
-        aggregation: _core.Aggregation | None = None,
-        limit: int | None = None,
+        self, table: Table, options: _core.Options, plan: _core.Plan, steps: tuple[str, ...] = ()
     ) -> None:
         self._table = table
         self._options = options
-        self._steps = steps
-        self._aggregation = aggregation
-        self._limit = limit
-        self._prepared = _core.prepare(table.schema, steps, aggregation, limit)
-        self._schema = _core.query_schema(self._prepared)
+        self._plan = plan
+        self._steps = steps  # the kind of each step of the plan
 
     def filter(self, condition: Expr) -> Query:
         """Keeps the rows for which the condition is true."""
         if not isinstance(condition, Expr):
             raise _arguments.wrong_type("a condition", "an expression", condition)
         self._check_order("filter")
-        return Query(self._table, self._options, (*self._steps, condition._node))
+        return self._then(("filter", condition._node))
 
     def select(self, /, *columns: Column, **named: Column) -> Query:
         """Columns by name, index or expression. A keyword gives a column its name."""
         if not columns and not named:
             raise InvalidError("select needs a column")
         self._check_order("select", may_follow_limit=True)
-        steps = (*self._steps, self._outputs(columns, named))
-        return Query(self._table, self._options, steps, None, self._limit)
+        return self._then(("select", self._outputs(columns, named)))
 
     def group_by(self, /, *keys: Column, **named: Column) -> GroupBy:
         """The keys are given as to `select`."""
         self._check_order("group_by")
         outputs = self._outputs(keys, named)
-        if outputs:
-            self._aggregate(outputs, {})  # refuses a bad key now
-        return GroupBy(self, outputs)
+        return GroupBy(self._then(("group_by", outputs)) if outputs else self)
 
     def agg(self, /, **aggregates: Aggregate) -> Query:
         """One row, with a column for each keyword."""
         self._check_order("agg")
-        return self._aggregate([], aggregates)
+        return self._aggregate(aggregates)
 
     def limit(self, rows: int) -> Query:
         """Keeps the first rows, and reads no more than they need."""
-        rows = _arguments.integer("the limit", rows)
-        if self._limit is not None:
-            rows = min(rows, self._limit)
-        return Query(self._table, self._options, self._steps, self._aggregation, rows)
+        return self._then(("limit", _arguments.integer("the limit", rows)))
 
     def options(
         self,
@@ -140,16 +131,16 @@ class Query(Result):
         False or by raising.
         """
         options = action_options(threads, retain, progress)
-        return Query(self._table, options, self._steps, self._aggregation, self._limit)
+        return Query(self._table, options, self._plan, self._steps)
 
     def count(self) -> int:
         """The number of rows. On a dataset, this builds whatever has not been built."""
         table = self._table
-        if self._aggregation is None and self._limit is not None:
+        if "agg" not in self._steps and "limit" in self._steps:
             return self.select(row=lit(True))._count_output()
-        if self._aggregation is not None:
+        if "agg" in self._steps:
             return self._count_output()
-        if table.dataset is None or self._has_filter():
+        if table.dataset is None or "filter" in self._steps:
             total = _arrow.read_integers("a count", self.agg(rows=count()))
             return int.from_bytes(total, sys.byteorder)
         with table.source:
@@ -166,21 +157,21 @@ class Query(Result):
 
     def take(self, row_ids: Iterable[int] | _arrow.Data) -> Result:
         """The rows that `row_id()` named, in the order given. The query may only select."""
-        if self._aggregation is not None or self._limit is not None or self._has_filter():
+        if any(step != "select" for step in self._steps):
             raise InvalidError("take cannot follow a filter, an aggregation or a limit")
         packed = _pack_row_ids(row_ids)
         self._scan("take", packed)  # refuses a bad request now
-        return _Result(self._schema, self._table.source, lambda: self._scan("take", packed))
+        return _Result(self._schema(), self._table.source, lambda: self._scan("take", packed))
 
     def partial(self) -> Result:
         """An aggregation's unfinished state, which `merge` can combine with others."""
-        schema = _core.partial_schema(self._prepared)
+        schema = _core.partial_schema(self._plan)
         return _Result(schema, self._table.source, lambda: self._execute(partial=True))
 
     def merge(self, partials: Iterable[_arrow.Data]) -> Result:
         """The result of this aggregation over the given partials of equal queries, which are read
         now. This query's own rows are not read."""
-        expected = _core.export_schema(_core.partial_schema(self._prepared))
+        expected = _core.export_schema(_core.partial_schema(self._plan))
         if not isinstance(partials, Iterable):
             raise _arguments.wrong_type("the partials", "a collection", partials)
         held: list[object] = []
@@ -191,25 +182,29 @@ class Query(Result):
             held += arrays
 
         def merged() -> _core.Cursor:
-            executor = _core.create_executor(self._prepared)
+            executor = _core.create_executor(self._plan)
             for each in held:
                 _core.add_partial(executor, each)
             _core.end_input(executor, False)
             return executor
 
-        return _Result(self._schema, self._table.source, merged)
+        return _Result(self._schema(), self._table.source, merged)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         with self._table.source:
-            return _core.export_stream(self._open(), self._schema)
+            return _core.export_stream(self._open(), self._schema())
 
-    def _has_filter(self) -> bool:
-        return any(isinstance(step, tuple) for step in self._steps)
+    def _schema(self) -> _core.Schema:
+        return _core.result_schema(self._plan)
+
+    def _then(self, step: _core.Step) -> Query:
+        plan = _core.extend(self._plan, step)
+        return Query(self._table, self._options, plan, (*self._steps, step[0]))
 
     def _check_order(self, step: str, may_follow_limit: bool = False) -> None:
-        if self._aggregation is not None:
+        if "agg" in self._steps:
             raise UnsupportedError(f"{step} cannot follow agg: persist the query, and query that")
-        if self._limit is not None and not may_follow_limit:
+        if "limit" in self._steps and not may_follow_limit:
             raise UnsupportedError(f"{step} cannot follow limit: persist the query, and query that")
 
     def _outputs(self, columns: tuple[Column, ...], named: dict[str, Column]) -> _core.Outputs:
@@ -231,8 +226,8 @@ class Query(Result):
             outputs.append((_arguments.name("a column's name", name), _as_node(given)))
         return outputs
 
-    def _aggregate(self, keys: _core.Outputs, aggregates: dict[str, Aggregate]) -> Query:
-        if not keys and not aggregates:
+    def _aggregate(self, aggregates: dict[str, Aggregate]) -> Query:
+        if not aggregates and "group_by" not in self._steps:
             raise InvalidError("agg needs an aggregate")
         outputs = []
         for name, aggregate in aggregates.items():
@@ -240,7 +235,7 @@ class Query(Result):
             if not isinstance(aggregate, Aggregate):
                 raise _arguments.wrong_type(name, "an aggregate, such as col(x).sum()", aggregate)
             outputs.append((name, aggregate._node))
-        return Query(self._table, self._options, self._steps, (keys, outputs))
+        return self._then(("agg", outputs))
 
     def _open(self) -> _core.Cursor:
         return self._execute(partial=False) if self._table.dataset is None else self._scan("a scan")
@@ -249,15 +244,15 @@ class Query(Result):
         table = self._table
         if table.dataset is None:
             raise UnsupportedError(f"{action} needs a dataset, not a single batch")
-        return _core.open_scan(table.dataset, table.source, self._prepared, self._options, row_ids)
+        return _core.open_scan(table.dataset, table.source, self._plan, self._options, row_ids)
 
     def _execute(self, partial: bool) -> _core.Cursor:
-        executor = _core.create_executor(self._prepared)
+        executor = _core.create_executor(self._plan)
         if self._table.batch is None:
             _core.add_scan(executor, self._scan("a scan"))
         else:
             _core.add_batch(executor, self._table.batch)
-        if self._aggregation is not None:
+        if "agg" in self._steps:
             _core.end_input(executor, partial)
         return executor
 
@@ -269,15 +264,14 @@ class Query(Result):
 class GroupBy:
     """A query that has its keys and awaits its aggregates."""
 
-    __slots__ = ("_keys", "_query")
+    __slots__ = ("_query",)
 
-    def __init__(self, query: Query, keys: _core.Outputs) -> None:
+    def __init__(self, query: Query) -> None:
         self._query = query
-        self._keys = keys
 
     def agg(self, /, **aggregates: Aggregate) -> Query:
         """A row for each group, in any order: the keys, then a column for each keyword."""
-        return self._query._aggregate(self._keys, aggregates)
+        return self._query._aggregate(aggregates)
 
 
 def action_options(

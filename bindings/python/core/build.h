@@ -1,13 +1,13 @@
-/* Translating the trees of sluice/_expr.py into the terms of a query.
+/* Building a query of the C API from the package's steps and trees.
  *
- * A node is the tuple (kind, detail, *operands). Nodes are immutable and the caller holds their
- * roots, so every reference to one is borrowed.
+ * A node is the tuple (kind, detail, *operands), and a step is (kind, detail). They are immutable
+ * and must outlive the scope that reads them, which borrows every reference.
  *
  * A failure of the query sticks to it, and only makes a term NULL. A function here returns false
  * when it has raised an exception.
  */
-#ifndef SLUICE_PYTHON_TERM_H
-#define SLUICE_PYTHON_TERM_H
+#ifndef SLUICE_PYTHON_BUILD_H
+#define SLUICE_PYTHON_BUILD_H
 
 #include "core.h"
 
@@ -17,8 +17,8 @@ typedef struct selected {
     bool encoded;
 } selected;
 
-/* What `col` means at one point of a chain: the columns of the last selection, or if there are none
- * the table's own. */
+/* A query being built, and what `col` means at this point of it: the columns of the last selection,
+ * or if there are none the table's own. */
 typedef struct scope {
     sluice_query *query;
     selected *columns;
@@ -27,7 +27,8 @@ typedef struct scope {
     PyObject *shared;    /* NULL until needed: the terms of shared nodes, by their addresses */
 } scope;
 
-void scope_free(scope *self);
+/* Frees and forgets all but the query. */
+void scope_clear(scope *self);
 
 /* The selected column that a name or an index stands for. Returns NULL with an exception set. */
 const selected *scope_find(scope *self, PyObject *key);
@@ -36,6 +37,11 @@ enum { NODE_KIND, NODE_DETAIL, NODE_OPERANDS };
 
 /* Returns NULL with an exception set. */
 const char *node_kind(PyObject *node);
+
+bool add_step(scope *within, PyObject *step);
+
+/* After the last step: makes the scope's columns, if it has any, the query's result. */
+bool add_selection(const scope *last);
 
 bool make_term(scope *within, PyObject *root, sluice_expr *term);
 

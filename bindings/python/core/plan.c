@@ -1,0 +1,174 @@
+/* A plan is an immutable chain of steps over a schema, and the C query that they come to.
+ *
+ * Each step is checked when it is added, by building it into a C query. Most plans are only a stage
+ * on the way to a longer one, so that query is left unprepared, as a draft, for the first successor
+ * to take and continue. Whoever finds the draft gone builds the steps again.
+ *
+ * Threads share plans. A draft is taken under the GIL, and belongs to one call from then on.
+ */
+#include "build.h"
+
+#include <string.h>
+
+typedef struct plan {
+    PyObject *schema;       /* the handle of the table's schema */
+    PyObject *steps;        /* a tuple */
+    scope draft;            /* its query is NULL if there is none */
+    sluice_query *prepared; /* NULL until it is needed */
+} plan;
+
+static void discard(scope *draft)
+{
+    sluice_query_release(draft->query);
+    draft->query = NULL;
+    scope_clear(draft);
+}
+
+static void release_plan(void *pointer)
+{
+    plan *self = pointer;
+    discard(&self->draft);
+    sluice_query_release(self->prepared);
+    Py_DECREF(self->steps);
+    Py_DECREF(self->schema);
+    PyMem_Free(self);
+}
+
+static const handle_kind plan_kind = {"sluice_plan", release_plan};
+
+static int to_plan(PyObject *handle, void *self)
+{
+    return to_pointer(handle, plan_kind.name, self);
+}
+
+/* The caller discards `*draft`, even on failure. */
+static bool take_draft(plan *self, scope *draft)
+{
+    *draft = self->draft;
+    self->draft = (scope){0};
+    if (draft->query)
+        return true;
+    sluice_schema *schema;
+    if (!to_schema(self->schema, &schema))
+        return false;
+    sluice_error error;
+    sluice_status status = sluice_query_create(schema, &draft->query, &error);
+    if (status) {
+        fail(status, error.message);
+        return false;
+    }
+    for (Py_ssize_t i = 0; i < PyTuple_Size(self->steps); i++)
+        if (!add_step(draft, PyTuple_GetItem(self->steps, i)))
+            return false;
+    return true;
+}
+
+static bool prepare_query(sluice_query *query)
+{
+    sluice_error error;
+    sluice_status status;
+    WITHOUT_GIL(status = sluice_query_prepare(query, &error));
+    if (status)
+        fail(status, error.message);
+    return !status;
+}
+
+static bool prepare(plan *self)
+{
+    scope draft;
+    bool ready = take_draft(self, &draft) && add_selection(&draft) && prepare_query(draft.query);
+    if (ready && !self->prepared) { /* another thread may have been quicker */
+        self->prepared = draft.query;
+        draft.query = NULL;
+    }
+    discard(&draft);
+    return ready;
+}
+
+int to_query(PyObject *handle, void *query)
+{
+    plan *self;
+    if (!to_plan(handle, &self) || !(self->prepared || prepare(self)))
+        return 0;
+    *(sluice_query **)query = self->prepared;
+    return 1;
+}
+
+/* Takes `steps`, which may be NULL with an exception set. */
+static PyObject *plan_new(PyObject *schema, PyObject *steps, plan **made)
+{
+    if (!steps)
+        return NULL;
+    *made = PyMem_Malloc(sizeof **made);
+    if (!*made) {
+        Py_DECREF(steps);
+        PyErr_NoMemory();
+        return NULL;
+    }
+    **made = (plan){.schema = Py_NewRef(schema), .steps = steps};
+    return handle_new(&plan_kind, *made, NULL);
+}
+
+static PyObject *create_plan(PyObject *Py_UNUSED(module), PyObject *schema)
+{
+    plan *self;
+    PyObject *handle = plan_new(schema, PyTuple_New(0), &self);
+    if (handle && !prepare(self))
+        Py_CLEAR(handle);
+    return handle;
+}
+
+static PyObject *appended(PyObject *steps, PyObject *step)
+{
+    PyObject *last = PyTuple_Pack(1, step);
+    PyObject *all = last ? PySequence_Concat(steps, last) : NULL;
+    Py_XDECREF(last);
+    return all;
+}
+
+/* Raises the mistake of the last step, if it has one. Only preparing checks a result's columns. Any
+ * other failure shows in a NULL term, and preparing then tells what it was. */
+static bool check(plan *self, PyObject *step)
+{
+    const char *kind = node_kind(step);
+    bool makes_result = strcmp(kind, "select") == 0 || strcmp(kind, "agg") == 0;
+    return (!makes_result && sluice_null(self->draft.query)) || prepare(self);
+}
+
+static PyObject *extend(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    plan *before, *self;
+    PyObject *step;
+    if (!PyArg_ParseTuple(args, "O&O", to_plan, &before, &step))
+        return NULL;
+    PyObject *handle = plan_new(before->schema, appended(before->steps, step), &self);
+    if (handle &&
+        !(take_draft(before, &self->draft) && add_step(&self->draft, step) && check(self, step)))
+        Py_CLEAR(handle);
+    return handle;
+}
+
+static PyObject *result_schema(PyObject *Py_UNUSED(module), PyObject *handle)
+{
+    sluice_query *query;
+    return to_query(handle, &query) ? schema_lend(sluice_query_schema(query), handle) : NULL;
+}
+
+static PyObject *partial_schema(PyObject *Py_UNUSED(module), PyObject *handle)
+{
+    sluice_query *query;
+    if (!to_query(handle, &query))
+        return NULL;
+    const sluice_schema *schema = sluice_query_partial_schema(query);
+    if (!schema)
+        return fail(SLUICE_INVALID, "only a query that aggregates has partial aggregates");
+    return schema_lend(schema, handle);
+}
+
+PyMethodDef plan_functions[] = {
+    {"create_plan", create_plan, METH_O, NULL},
+    {"extend", extend, METH_VARARGS, NULL},
+    {"result_schema", result_schema, METH_O, NULL},
+    {"partial_schema", partial_schema, METH_O, NULL},
+    {0},
+};

@@ -1,0 +1,148 @@
+/* Adding one step of a chain to a query.
+ *
+ * A C query has a single projection, so a step that follows a selection is given the terms that the
+ * selection named in place of the table's columns.
+ */
+#include "build.h"
+
+#include <string.h>
+
+/* An item of a list of (name, node). */
+typedef struct output {
+    PyObject *name, *node;
+    const char *text, *kind; /* of the name and of the node */
+} output;
+
+static bool read_output(PyObject *outputs, Py_ssize_t index, output *out)
+{
+    PyObject *pair = PyList_GetItem(outputs, index);
+    out->name = pair ? PyTuple_GetItem(pair, 0) : NULL;
+    out->node = out->name ? PyTuple_GetItem(pair, 1) : NULL;
+    out->text = out->node ? PyUnicode_AsUTF8AndSize(out->name, NULL) : NULL;
+    out->kind = out->text ? node_kind(out->node) : NULL;
+    return out->kind != NULL;
+}
+
+static bool make_operand(scope *within, PyObject *node, sluice_expr *term)
+{
+    PyObject *operand = PyTuple_GetItem(node, NODE_OPERANDS);
+    return operand && make_term(within, operand, term);
+}
+
+static bool add_filter(scope *within, PyObject *node)
+{
+    sluice_expr condition;
+    if (!make_term(within, node, &condition))
+        return false;
+    sluice_query_filter(within->query, condition);
+    return true;
+}
+
+/* A column that passes through from an earlier selection stays encoded if it was. */
+static bool select_column(scope *within, const output *given, selected *column)
+{
+    *column = (selected){.name = given->name, .encoded = strcmp(given->kind, "encoded") == 0};
+    if (column->encoded)
+        return make_operand(within, given->node, &column->term);
+    if (!within->columns || strcmp(given->kind, "col") != 0)
+        return make_term(within, given->node, &column->term);
+    PyObject *key = PyTuple_GetItem(given->node, NODE_DETAIL);
+    const selected *earlier = key ? scope_find(within, key) : NULL;
+    if (earlier)
+        *column = (selected){given->name, earlier->term, earlier->encoded};
+    return earlier != NULL;
+}
+
+/* Replaces the scope with that of the selection. */
+static bool enter_selection(scope *within, PyObject *outputs)
+{
+    scope next = {.query = within->query, .count = PyList_Size(outputs)};
+    next.columns = PyMem_Calloc((size_t)next.count, sizeof *next.columns);
+    if (!next.columns) {
+        PyErr_NoMemory();
+        return false;
+    }
+    bool made = true;
+    output each;
+    for (Py_ssize_t i = 0; made && i < next.count; i++)
+        made = read_output(outputs, i, &each) && select_column(within, &each, &next.columns[i]);
+    scope_clear(within);
+    *within = next;
+    return made;
+}
+
+/* Zero, which the query refuses, if the kind is no aggregate. */
+static sluice_function function_of(const char *kind)
+{
+    static const char kinds[][8] = {
+        [SLUICE_COUNT] = "count", [SLUICE_SUM] = "sum",  [SLUICE_MIN] = "min",
+        [SLUICE_MAX] = "max",     [SLUICE_AVG] = "mean",
+    };
+    for (sluice_function function = SLUICE_COUNT; function <= SLUICE_AVG; function++)
+        if (strcmp(kind, kinds[function]) == 0)
+            return function;
+    return 0;
+}
+
+static bool add_keys(scope *within, PyObject *outputs)
+{
+    for (Py_ssize_t i = 0; i < PyList_Size(outputs); i++) {
+        output key;
+        sluice_expr term;
+        if (!read_output(outputs, i, &key) || !make_term(within, key.node, &term))
+            return false;
+        sluice_query_group_by(within->query, key.text, term);
+    }
+    return true;
+}
+
+static bool add_aggregates(scope *within, PyObject *outputs)
+{
+    for (Py_ssize_t i = 0; i < PyList_Size(outputs); i++) {
+        output each;
+        sluice_expr term;
+        if (!read_output(outputs, i, &each) || !make_operand(within, each.node, &term))
+            return false;
+        sluice_query_aggregate(within->query, each.text, function_of(each.kind), term);
+    }
+    scope_clear(within); /* the result is no longer the last selection */
+    return true;
+}
+
+static bool add_limit(scope *within, PyObject *rows)
+{
+    sluice_query_limit(within->query, PyLong_AsUnsignedLongLong(rows));
+    return !PyErr_Occurred();
+}
+
+bool add_step(scope *within, PyObject *step)
+{
+    const char *kind = node_kind(step);
+    PyObject *detail = kind ? PyTuple_GetItem(step, NODE_DETAIL) : NULL;
+    if (!detail)
+        return false;
+    if (strcmp(kind, "filter") == 0)
+        return add_filter(within, detail);
+    if (strcmp(kind, "select") == 0)
+        return enter_selection(within, detail);
+    if (strcmp(kind, "group_by") == 0)
+        return add_keys(within, detail);
+    if (strcmp(kind, "agg") == 0)
+        return add_aggregates(within, detail);
+    return add_limit(within, detail);
+}
+
+bool add_selection(const scope *last)
+{
+    for (Py_ssize_t i = 0; i < last->count; i++) {
+        const selected *column = &last->columns[i];
+        const char *name = PyUnicode_AsUTF8AndSize(column->name, NULL);
+        if (!name)
+            return false;
+        if (column->encoded)
+            sluice_query_select_encoded(last->query, name, column->term);
+        else
+            sluice_query_select(last->query, name, column->term);
+    }
+    return true;
+}
