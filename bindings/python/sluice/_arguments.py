@@ -33,17 +33,18 @@ def positive_or_default(what: str, value: int | None, high: int = 2**64 - 1) -> 
 def name(what: str, value: str) -> str:
     if not isinstance(value, str):
         raise wrong_type(what, "a string", value)
-    if "\0" in text(value):
+    if not value.isascii():
+        text(value)
+    if "\0" in value:
         raise InvalidError(f"{what} cannot hold a NUL character: {value!r}")
     return value
 
 
 def text(value: str) -> str:
-    if not value.isascii():
-        try:
-            value.encode()
-        except UnicodeEncodeError as error:
-            raise InvalidError(f"{value!r} is not valid Unicode") from error
+    try:
+        value.encode()
+    except UnicodeEncodeError as error:
+        raise InvalidError(f"{value!r} is not valid Unicode") from error
     return value
 
 

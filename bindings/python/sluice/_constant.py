@@ -21,10 +21,10 @@ _ZONED_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def constant(value: Any) -> _core.Constant:
+    if isinstance(value, str):
+        return value if value.isascii() else text(value)
     if value is None or isinstance(value, (int, float, bytes)):
         return value
-    if isinstance(value, str):
-        return text(value)
     if isinstance(value, Decimal):
         return _decimal(value)
     if isinstance(value, datetime):

@@ -95,12 +95,13 @@ class Expr:
 
     def is_in(self, values: Iterable[Value] | _arrow.Data) -> Expr:
         """SQL's IN, over Python values or one Arrow column. They are read now."""
-        if _arrow.is_data(values):
-            schema, arrays = _arrow.read("the values", values)
-            return Expr(("is_in", (schema, list(arrays)), self._node))
-        if isinstance(values, (str, bytes)) or not isinstance(values, Iterable):
-            raise _arguments.wrong_type("the values of is_in", "a collection", values)
-        return Expr(("is_in", list(map(constant, values)), self._node))
+        if not isinstance(values, (list, tuple, set)):  # these need neither slow test
+            if _arrow.is_data(values):
+                schema, arrays = _arrow.read("the values", values)
+                return Expr(("is_in", (schema, list(arrays)), self._node))
+            if isinstance(values, (str, bytes)) or not isinstance(values, Iterable):
+                raise _arguments.wrong_type("the values of is_in", "a collection", values)
+        return Expr(("is_in", [constant(each) for each in values], self._node))
 
     def is_null(self) -> Expr:
         return Expr(("is_null", None, self._node))

@@ -210,7 +210,8 @@ class Query(Result):
     def _outputs(self, columns: tuple[Column, ...], named: dict[str, Column]) -> _core.Outputs:
         names: list[str] = []
         outputs = []
-        for node in map(_as_node, columns):
+        for column in columns:
+            node = _as_node(column)
             kind, key = (node[2] if node[0] == "encoded" else node)[:2]
             if kind == "row_id":
                 outputs.append(("row_id", node))
@@ -286,9 +287,11 @@ def action_options(
 
 
 def _as_node(column: Column) -> _core.Node:
+    if isinstance(column, str):
+        return "col", _arguments.name("a column's name", column)
     if isinstance(column, Expr):
         return column._node
-    if isinstance(column, bool) or not (isinstance(column, str) or hasattr(column, "__index__")):
+    if isinstance(column, bool) or not hasattr(column, "__index__"):
         raise _arguments.wrong_type("a column", "a name, an index or an expression", column)
     return col(column)._node
 
