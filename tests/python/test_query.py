@@ -1,8 +1,4 @@
-"""What a query can say, and how Python's values enter it."""
-
-import math
-from datetime import UTC, date, datetime, time, timedelta, timezone
-from decimal import Decimal
+"""What a query can say."""
 
 import numpy as np
 import pandas as pd
@@ -77,55 +73,6 @@ def test_groups_can_be_counted_and_limited(dataset):
 def test_many_groups(any_cache, table):
     groups = any_cache.cache(table).group_by("n", "word").agg(half=col("half").sum())
     assert_identical(pa.table(groups).sort_by("n"), table)
-
-
-MOMENT = datetime(2024, 2, 29, 12, 30, 15, 250_000)
-
-
-@pytest.mark.parametrize(
-    ("stored", "kind", "constant"),
-    [
-        (True, pa.bool_(), np.True_),
-        (7, pa.int8(), np.int64(7)),
-        (2**64 - 1, pa.uint64(), 2**64 - 1),
-        (0.1, pa.float32(), np.float32(0.1)),
-        (math.inf, pa.float64(), Decimal("Infinity")),
-        (10**30, pa.decimal128(38, 0), Decimal("1E+30")),
-        (Decimal("1e-20"), pa.decimal128(38, 20), Decimal("1E-20")),
-        ("é\0", pa.string(), "é\0"),
-        (b"\xff", pa.binary(), bytearray(b"\xff")),
-        (date(1, 1, 1), pa.date32(), date(1, 1, 1)),
-        (date(2024, 2, 29), pa.date64(), datetime(2024, 2, 29)),
-        (MOMENT.time(), pa.time32("ms"), MOMENT.time()),
-        (MOMENT, pa.timestamp("ns"), MOMENT),
-        (1, pa.timestamp("ns"), pd.Timestamp(1)),
-        (-1, pa.timestamp("ns", "UTC"), pd.Timestamp(-1, tz="Asia/Tokyo")),
-        (0, pa.timestamp("s", "UTC"), datetime(1970, 1, 1, 2, tzinfo=timezone(timedelta(hours=2)))),
-        (-1, pa.duration("ns"), pd.Timedelta(-1)),
-        (timedelta(days=10**8 * 9), pa.duration("s"), timedelta(days=10**8 * 9)),
-    ],
-    ids=repr,
-)
-def test_a_python_value_equals_its_arrow_value(cache, stored, kind, constant):
-    dataset = cache.cache(pa.table({"x": pa.array([stored, None], kind)}))
-    x = col("x")
-    for condition in x == constant, x.is_in([constant]), x.between(constant, constant):
-        assert dataset.filter(condition).count() == 1
-    assert dataset.filter((x < constant) | (x > constant)).count() == 0
-
-
-def test_a_constant_may_come_first(dataset):
-    query = dataset.filter((np.int64(3) > n) & (True & (1 <= n))).select(a=10 - n, b=2 * n, c=1 + n)  # noqa: SIM300
-    assert rows(query) == [(9, 2, 2), (8, 4, 3)]
-
-
-def test_zoned_and_naive_times_do_not_meet(cache):
-    dataset = cache.cache(pa.table({"naive": [MOMENT], "zoned": [MOMENT.replace(tzinfo=UTC)]}))
-    for condition in col("naive") < MOMENT.replace(tzinfo=UTC), col("zoned") < MOMENT:
-        with pytest.raises(errors.TypeMismatchError):
-            dataset.filter(condition)
-    with pytest.raises(errors.UnsupportedError):
-        lit(time(1, tzinfo=UTC))
 
 
 @pytest.mark.parametrize(

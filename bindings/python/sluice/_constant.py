@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from datetime import UTC, date, datetime, time, timedelta
+import sys
+from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from . import _core
+from . import _core, _time
 from ._arguments import text, wrong_type
-from .errors import NumericOverflowError, UnsupportedError
+from .errors import TypeMismatchError
 
-Value: TypeAlias = bool | int | float | Decimal | str | bytes | date | time | timedelta | None
 
-# sluice_clock and sluice_unit
-_DATE, _TIME, _TIMESTAMP, _TIMESTAMP_ZONED, _DURATION = range(1, 6)
-_DAYS, _SECONDS, _MILLISECONDS, _MICROSECONDS, _NANOSECONDS = range(1, 6)
+class NumPyScalar(Protocol):
+    @property
+    def dtype(self) -> object: ...
 
-_EPOCH = datetime(1970, 1, 1)
-_ZONED_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+    @property
+    def shape(self) -> tuple[()]: ...
+
+
+class ArrowScalar(Protocol):
+    def as_py(self) -> object: ...
+
+
+_Plain: TypeAlias = bool | int | float | Decimal | str | bytes | date | time | timedelta | None
+Value: TypeAlias = _Plain | NumPyScalar | ArrowScalar
 
 
 def constant(value: Any) -> _core.Constant:
@@ -27,23 +35,20 @@ def constant(value: Any) -> _core.Constant:
         return value
     if isinstance(value, Decimal):
         return _decimal(value)
-    if isinstance(value, datetime):
-        return _timestamp(value)
-    if isinstance(value, date):
-        return _DATE, (value - _EPOCH.date()).days, _DAYS
-    if isinstance(value, time):
-        return _time(value)
-    if isinstance(value, timedelta):
-        return _span(_DURATION, value)
+    if isinstance(value, (date, time, timedelta)):
+        return _time.from_python(value)
     if isinstance(value, (bytearray, memoryview)):
         return bytes(value)
-    if _is_numpy_number(value):
-        return constant(value.item())
-    raise wrong_type("a constant", "a number, string, bytes, date, time or None", value)
+    # A value can only come from a library that the program has imported.
+    if (numpy := sys.modules.get("numpy")) and _is_numpy_scalar(numpy, value):
+        return _from_numpy(numpy, value)
+    if (pyarrow := sys.modules.get("pyarrow")) and isinstance(value, pyarrow.Scalar):
+        return _from_pyarrow(pyarrow, value)
+    raise _refusal(value)
 
 
-def _is_numpy_number(value: Any) -> bool:
-    return getattr(value, "shape", None) == () and value.dtype.char in "?bBhHiIlLqQefd"
+def _refusal(value: object) -> TypeMismatchError:
+    return wrong_type("a constant", "a number, string, bytes, date, time or None", value)
 
 
 def _decimal(value: Decimal) -> _core.Constant:
@@ -52,31 +57,27 @@ def _decimal(value: Decimal) -> _core.Constant:
     return float("nan") if value.is_nan() else float(value)
 
 
-def _timestamp(value: datetime) -> _core.Constant:
-    if value != value:  # pandas.NaT
+def _is_numpy_scalar(numpy: Any, value: Any) -> bool:
+    """Or an array of no dimensions. A subclass may mean more than its value, as a mask does."""
+    return isinstance(value, numpy.generic) or (type(value) is numpy.ndarray and value.ndim == 0)
+
+
+def _from_numpy(numpy: Any, value: Any) -> _core.Constant:
+    if value.dtype.kind in "Mm":
+        return _time.from_numpy(numpy, value)
+    if value.dtype.kind in "biuSU" or value.dtype.char in "efd":  # a long double would be rounded
+        return constant(value.item())
+    raise _refusal(value)
+
+
+def _from_pyarrow(pyarrow: Any, value: Any) -> _core.Constant:
+    if not value.is_valid:
         return None
-    if value.utcoffset() is None:
-        return _span(_TIMESTAMP, value - _EPOCH)
-    return _span(_TIMESTAMP_ZONED, value - _ZONED_EPOCH)
-
-
-def _time(value: time) -> _core.Constant:
-    if value.tzinfo is not None:
-        raise UnsupportedError(f"Arrow has no time of day with a time zone: {value}")
-    return _span(_TIME, datetime.combine(_EPOCH, value) - _EPOCH)
-
-
-def _span(clock: int, span: timedelta) -> _core.Constant:
-    """In microseconds, unless the span needs a finer unit or is too long for them."""
-    microseconds = (span.days * 86_400 + span.seconds) * 10**6 + span.microseconds
-    nanoseconds = microseconds * 1000 + getattr(span, "nanoseconds", 0)  # pandas has them
-    for unit, size in (
-        (_MICROSECONDS, 10**3),
-        (_NANOSECONDS, 1),
-        (_MILLISECONDS, 10**6),
-        (_SECONDS, 10**9),
-    ):
-        count, rest = divmod(nanoseconds, size)
-        if rest == 0 and -(2**63) <= count < 2**63:
-            return clock, count, unit
-    raise NumericOverflowError(f"{span} does not fit 64 bits in any unit")
+    wrappers = pyarrow.DictionaryScalar, pyarrow.RunEndEncodedScalar, pyarrow.ExtensionScalar
+    if isinstance(value, wrappers):
+        return constant(value.value)
+    if pyarrow.types.is_nested(value.type) or pyarrow.types.is_interval(value.type):
+        raise _refusal(value)
+    if pyarrow.types.is_temporal(value.type):
+        return _time.from_pyarrow(pyarrow, value)
+    return constant(value.as_py())

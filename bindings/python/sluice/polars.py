@@ -11,18 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from . import _arguments, _arrow
-from ._constant import (
-    _DATE,
-    _DAYS,
-    _DURATION,
-    _MICROSECONDS,
-    _MILLISECONDS,
-    _NANOSECONDS,
-    _TIME,
-    _TIMESTAMP,
-    _TIMESTAMP_ZONED,
-)
+from . import _arguments, _arrow, _time
 from ._expr import Expr, col, lit
 from ._query import Query
 from .errors import Error, UnsupportedError
@@ -39,7 +28,6 @@ _EQUALITIES: _Operators = {
     "EqValidity": Expr.is_not_distinct_from,
     "NotEqValidity": lambda left, right: ~left.is_not_distinct_from(right),
 }
-_UNITS = {"ms": _MILLISECONDS, "us": _MICROSECONDS, "ns": _NANOSECONDS}
 
 
 def scan(query: Query) -> pl.LazyFrame:
@@ -175,20 +163,20 @@ def _value(node: _Node) -> Expr:
             return col(name)
     constant = _constant(node)
     is_time = constant.dtype.is_temporal() and not constant.has_nulls()
-    return _time(constant) if is_time else lit(constant.item())
+    return _temporal(constant) if is_time else lit(constant.item())
 
 
-def _time(constant: pl.Series) -> Expr:
+def _temporal(constant: pl.Series) -> Expr:
     """From its count of units: Python's types have neither Polars' range nor nanoseconds."""
     match constant.dtype:
         case pl.Datetime(time_unit=name, time_zone=zone):
-            clock, unit = _TIMESTAMP_ZONED if zone else _TIMESTAMP, _UNITS[name]
+            clock, unit = _time.TIMESTAMP_ZONED if zone else _time.TIMESTAMP, _time.UNITS[name]
         case pl.Duration(time_unit=name):
-            clock, unit = _DURATION, _UNITS[name]
+            clock, unit = _time.DURATION, _time.UNITS[name]
         case pl.Time():
-            clock, unit = _TIME, _NANOSECONDS
+            clock, unit = _time.TIME, _time.NANOSECONDS
         case _:
-            clock, unit = _DATE, _DAYS
+            clock, unit = _time.DATE, _time.DAYS
     return Expr(("lit", (clock, constant.to_physical().item(), unit)))
 
 
