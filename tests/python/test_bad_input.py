@@ -97,6 +97,7 @@ BAD_CALLS = [
         lambda c: persisted(c, lambda: TABLE.select([1, 0])).count(),
     ),
     (InvalidError, "row", lambda c: pa.table(c.cache(TABLE).take([2]))),
+    (InvalidError, "row", lambda c: c.cache(TABLE).take([2]).count()),
     (UnsupportedError, "batch", lambda c: c.encode(TABLE)[0].explain()),
     (TypeMismatchError, "bytes", lambda c: c.open_batch(100)),
     (DiskError, "missing", lambda c: c.open("missing")),

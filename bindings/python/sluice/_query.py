@@ -37,6 +37,10 @@ class Result:
         """The names of the columns."""
         return _core.column_names(self._schema())
 
+    def count(self) -> int:
+        """The number of rows."""
+        raise NotImplementedError
+
     def __arrow_c_schema__(self) -> object:
         return _core.export_schema(self._schema())
 
@@ -62,6 +66,10 @@ class _Result(Result):
         self._columns = schema
         self._source = source
         self._open = open_cursor
+
+    def count(self) -> int:
+        with self._source:
+            return _core.drain(self._open())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         with self._source:
