@@ -2,6 +2,8 @@
 
 import operator
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
 import numpy as np
@@ -73,6 +75,18 @@ def test_an_or_of_ten_thousand_terms(dataset, bracket):
 
 def test_an_and_of_ten_thousand_terms(dataset):
     assert dataset.filter(reduce(operator.and_, (x != i for i in range(10_000)))).count() == 20_000
+
+
+def test_a_deep_expression_needs_no_deep_stack(dataset):
+    def count():
+        return dataset.filter(reduce(operator.or_, (x == -i for i in range(100_000)))).count()
+
+    usual = threading.stack_size(512 * 1024)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(count).result() == 1
+    finally:
+        threading.stack_size(usual)
 
 
 def test_deep_arithmetic(dataset):

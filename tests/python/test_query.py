@@ -1,5 +1,7 @@
 """What a query can say."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -52,6 +54,56 @@ def test_a_query_is_immutable_and_runs_again(dataset):
     few = dataset.filter(n < 5)
     assert few.filter(n > 2).count() == 2
     assert few.count() == few.count() == len(rows(few)) == 5
+
+
+def test_queries_that_branch_from_one_do_not_affect_each_other(dataset):
+    few = dataset.select("word", n=n + 1).filter(n <= 6)
+    low, groups, high = few.filter(n < 3), few.group_by("word"), few.filter(n > 4)
+    assert rows(high.select("n")) == [(5,), (6,)]
+    assert rows(groups.agg(least=n.min()).limit(3)) == rows(groups.agg(least=n.min()))
+    assert {total for _, total in rows(groups.agg(total=n.sum()))} == {5, 7, 9}
+    assert rows(low) == [("ant", 1), ("bee", 2)]
+    assert len(rows(few)) == 6
+
+
+def test_a_refused_step_leaves_its_query_as_it_was(dataset):
+    for mistake in n == "a", col("missing") == 1, (n < 2) & (word.encoded() == "a"):
+        few = dataset.filter(n < 5)
+        with pytest.raises(sluice.Error):
+            few.filter(mistake)
+        assert few.count() == len(rows(few)) == 5
+
+
+def test_threads_may_extend_and_read_one_query_at_once(cache):
+    dataset, evens = cache.cache(pa.table({"n": range(100)})), pa.array(range(0, 20_000, 2))
+
+    def use(query, bound):
+        return len(rows(query)) if bound % 2 else query.filter(n < bound).count()
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(50):
+            shared = dataset.filter(n.is_in(evens))
+            assert list(pool.map(use, [shared] * 4, [1, 10, 3, 20])) == [50, 5, 50, 10]
+
+
+def test_a_chain_gives_its_memory_back_whether_or_not_it_fits_the_scratch_limit():
+    cache = sluice.Cache(scratch_limit=2**18)
+    dataset = cache.cache(pa.table({"n": [1], "word": ["a"]}))
+    before = cache.storage().scratch_bytes
+
+    def build(values):
+        chosen = dataset.filter(n.is_in(values)).select("word", n=n + 1)
+        chosen.filter(n.is_in(values)).group_by("word").agg(total=n.sum()).limit(1).partial()
+
+    outcomes = set()
+    for size in range(0, 2000, 10):
+        try:
+            build(range(size))
+            outcomes.add("built")
+        except errors.OutOfMemoryError:
+            outcomes.add("refused")
+        assert cache.storage().scratch_bytes == before
+    assert outcomes == {"built", "refused"}
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -143,6 +195,16 @@ def test_partial_aggregates_merge_across_caches_and_batches(dataset, table, keys
 
 def test_merging_nothing_is_aggregating_no_rows(dataset):
     assert rows(dataset.agg(rows=sluice.count(), total=n.sum()).merge([])) == [(0, None)]
+
+
+def test_every_result_counts_its_rows(dataset):
+    ids = pa.table(dataset.filter(n < 2).select(row_id()))["row_id"].to_pylist()
+    assert [dataset.take(ids * times).count() for times in (0, 1, 40_000)] == [0, 2, 80_000]
+    groups = dataset.group_by("word").agg(total=n.sum())
+    merged = groups.merge([groups.partial(), groups.partial()])
+    assert groups.partial().count() == merged.count() == merged.count() == len(rows(merged)) == 3
+    assert groups.merge([]).count() == 0
+    assert groups.limit(2).merge([groups.partial()]).count() == 2
 
 
 def test_explain_tells_what_was_read_and_skipped(dataset):
