@@ -7,6 +7,7 @@ sluice_layer(columnar
     arrow/types.c
     allocator.c
     bits.c
+    buckets.c
     chunk.c
     column.c
     context.c
@@ -62,6 +63,8 @@ sluice_layer(columnar
     selection.c
     stage.c
     table.c
+    table_strings.c
+    table_words.c
     type.c
     validate.c
     value.c

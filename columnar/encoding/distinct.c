@@ -44,7 +44,7 @@ static size_t size_with(const finder *f, size_t count)
     if (count > (source->rows - source->column->nulls) * 3 / 4)
         return SIZE_MAX;
     if (source->form.storage == SL_STORE_BYTES)
-        return count * f->table.keys.size / f->table.count / 3;
+        return count * f->table.text_size / f->table.count / 3;
     return (size_t)source->rows * sl_bit_width(count - 1) / 8 + count;
 }
 

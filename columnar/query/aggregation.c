@@ -123,7 +123,7 @@ sluice_status sl_aggregation_absorb(const sl_call *call, sl_aggregation *aggrega
 static size_t text_size(const sl_aggregation *aggregation, uint32_t group)
 {
     const sl_table *table = &aggregation->groups.table;
-    size_t size = table->starts.data ? sl_table_string(table, group).size : 0;
+    size_t size = table->text_size ? sl_table_string(table, group).size : 0;
     for (uint32_t i = 0; i < aggregation->query->measure_count; i++)
         if (aggregation->accumulators[i].kind == SL_STATE_STRING)
             size += ((const sl_kept_string *)sl_state(&aggregation->accumulators[i], group))->size;

@@ -6,7 +6,7 @@
 enum { SCATTER_DENSE_FROM = SL_VECTOR * 3 / 4 };
 
 /* Bytes of states past which a tile's are asked for all at once, before any is needed. */
-enum { CACHED_STATES = 8 << 20 };
+enum { CACHED_STATES = 1 << 20 };
 
 /* Looks up the rows at `positions`, or all the tile's if that is NULL, in the hash table. */
 static sluice_status hash_rows(sl_evaluator *evaluator, sl_aggregation *aggregation,

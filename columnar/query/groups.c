@@ -10,6 +10,12 @@ static bool holds_strings(const sl_groups *groups)
     return groups->keyed_by != SL_KEYED_BY_WORD;
 }
 
+static sluice_status add_blank(const sl_call *call, sl_groups *groups)
+{
+    return holds_strings(groups) ? sl_table_add_blank_string(call, &groups->table)
+                                 : sl_table_add_blank_word(call, &groups->table);
+}
+
 sluice_status sl_groups_init(const sl_call *call, sl_groups *groups, const sl_results *keys)
 {
     *groups = (sl_groups){.keys = keys, .keyed_by = SL_KEYED_BY_SPELLING};
@@ -18,7 +24,7 @@ sluice_status sl_groups_init(const sl_call *call, sl_groups *groups, const sl_re
         groups->keyed_by = SL_KEYED_BY_STRING;
     else if (keys->count == 1 && type->storage != SL_STORE_NOTHING && type->lane <= SL_LANE64)
         groups->keyed_by = SL_KEYED_BY_WORD;
-    return sl_table_add_blank(call, &groups->table, holds_strings(groups));
+    return add_blank(call, groups);
 }
 
 void sl_groups_free(sluice_context *context, sl_groups *groups)
@@ -35,7 +41,7 @@ static size_t row_at(const uint32_t *rows, size_t i)
 static sluice_status find_null(const sl_call *call, sl_groups *groups, uint32_t *id)
 {
     if (!groups->null_group) {
-        SL_TRY(sl_table_add_blank(call, &groups->table, holds_strings(groups)));
+        SL_TRY(add_blank(call, groups));
         groups->null_group = groups->table.count - 1;
     }
     *id = groups->null_group;

@@ -29,6 +29,10 @@
 /* Groups held by one executor. */
 #define SLUICE_MAX_GROUPS 2147483647
 
+/* Bytes of the distinct keys in one executor or one IN, 32 GiB. Each key counts up to 15 more than
+ * its size. */
+#define SLUICE_MAX_KEY_BYTES 34359738368
+
 /* Partitions of a dataset. */
 #define SLUICE_MAX_PARTITIONS 16777216
 
