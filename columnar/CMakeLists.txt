@@ -40,6 +40,7 @@ sluice_layer(columnar
     query/arithmetic.c
     query/compare.c
     query/condition.c
+    query/counters.c
     query/grid.c
     query/evaluate.c
     query/exact_sum.c

@@ -29,10 +29,8 @@ static sluice_status use_cells(const sl_call *call, sl_table *table, uint64_t ba
     sl_buffer fresh = {0};
     SL_TRY(sl_buffer_pad(call, &fresh, count * sizeof(uint32_t)));
     uint32_t *cells = (uint32_t *)fresh.data;
-    const uint32_t *old = (const uint32_t *)table->cells.data;
-    for (size_t i = 0; i < cell_count(table); i++)
-        if (old[i])
-            cells[table->base + i - base] = old[i];
+    if (table->cells.data)
+        memcpy(cells + (table->base - base), table->cells.data, table->cells.size);
     for (size_t i = 0; i < table->index.count; i++) {
         const sl_bucket *bucket = &table->index.buckets[i];
         for (size_t j = 0; j < bucket->count; j++)
@@ -45,7 +43,7 @@ static sluice_status use_cells(const sl_call *call, sl_table *table, uint64_t ba
     return SLUICE_OK;
 }
 
-/* Cells have a margin of a quarter on each side, so they are remade only a few times. */
+/* Cells grow upwards as a buffer does. Below, a margin spares them from being remade often. */
 static sluice_status make_room(const sl_call *call, sl_table *table, const uint64_t *keys, size_t n)
 {
     const size_t count = table->count + n;
@@ -62,7 +60,10 @@ static sluice_status make_room(const sl_call *call, sl_table *table, const uint6
         return SLUICE_OK;
     if (count <= FEW_WORDS || span / CELLS_PER_WORD >= count)
         return use_index(call, table, count);
-    return use_cells(call, table, first - span / 4, span + 1 + span / 2);
+    if (first - table->base < cell_count(table))
+        return sl_buffer_pad(call, &table->cells,
+                             (first - table->base + span + 1) * sizeof(uint32_t));
+    return use_cells(call, table, first - span / 2, span / 2 + span + 1);
 }
 
 /* The homes of some words, which are fetched a little before they are needed. */

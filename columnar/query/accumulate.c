@@ -186,10 +186,34 @@ SL_INLINE void offer_form(sl_accumulator *accumulator, sl_membership rows, const
         sl_accumulator_offer_key(&local, rows.ids[i], sl_key_at(form, values, i));
 }
 
+/* A masked pass for each of a few groups. */
+static void offer_bounds(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership rows,
+                         const sl_values *values)
+{
+    const bool is_min = accumulator->measure->kind == SL_MEASURE_MIN;
+    for (uint32_t group = 1; group < accumulator->states->groups; group++) {
+        uint8_t mask[SL_WORD];
+        const sl_range id = {{.u = group - 1}, {.u = group - 1}};
+        kernels->compare->range(SL_U8, rows.small_ids, rows.n, id, false, mask);
+        if (sl_bits_find(mask, 0, rows.n, true) == rows.n)
+            continue;
+        const sl_bounds keys = sl_bounds_of(kernels, values->form, values->data, rows.n, mask);
+        sl_accumulator_offer_key(accumulator, group, is_min ? keys.low : keys.high);
+    }
+}
+
 static void offer_keys(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership rows,
                        const sl_values *values)
 {
     const sl_form form = values->form;
+    if (rows.small_ids && form.lane <= SL_LANE64) {
+        offer_bounds(kernels, accumulator, rows, values);
+        return;
+    }
+    if (form.storage == SL_STORE_FLOATS && form.lane == SL_LANE64) {
+        offer_form(accumulator, rows, values->data, (sl_form){SL_STORE_FLOATS, SL_LANE64, false});
+        return;
+    }
     if (form.storage != SL_STORE_INTEGERS || form.lane == SL_LANE128 || form.is_unsigned) {
         offer_form(accumulator, rows, values->data, form);
         return;

@@ -49,6 +49,10 @@ typedef struct sl_accumulator {
 
     sl_exact_sum *exact; /* in place of the state, for an ungrouped float sum */
     sl_pool pool;
+
+    /* For the current batch. */
+    bool is_done; /* it needs no tiles */
+    double float_sum;
 } sl_accumulator;
 
 static inline void *sl_state(const sl_accumulator *accumulator, size_t group)
@@ -84,6 +88,16 @@ sluice_status sl_accumulator_add(const sl_call *call, sl_accumulator *accumulato
 void sl_accumulator_add_float(sl_accumulator *accumulator, uint32_t group, double value);
 sluice_status sl_accumulator_offer_string(const sl_call *call, sl_accumulator *accumulator,
                                           uint32_t group, sl_slice string);
+
+SL_INLINE sluice_status sl_accumulator_add_small(const sl_call *call, sl_accumulator *accumulator,
+                                                 uint32_t group, int64_t value)
+{
+    int64_t *state = sl_state(accumulator, group), sum;
+    if (__builtin_expect(__builtin_add_overflow(*state, value, &sum), false))
+        return sl_accumulator_add(call, accumulator, group, value, 0);
+    *state = sum;
+    return SLUICE_OK;
+}
 
 /* A key's rank is the key XOR this. It grows as the key gets better, from the zero of a new state.
  */

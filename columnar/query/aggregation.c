@@ -8,7 +8,6 @@ sluice_status sl_aggregation_init(const sl_call *call, sl_aggregation *aggregati
     aggregation->query = query;
     aggregation->states.stride = sizeof(int64_t);
     SL_NEW(aggregation->keys, sl_pool_take(call, pool, keys * sizeof(sl_values)));
-    SL_NEW(aggregation->pending, sl_pool_take(call, pool, measures * sizeof(sl_batch_measure)));
     SL_NEW(aggregation->accumulators, sl_pool_alloc(call, pool, measures * sizeof(sl_accumulator)));
     for (uint32_t i = 0; i < measures; i++)
         SL_TRY(sl_accumulator_init(call, &aggregation->accumulators[i], &query->measures[i],
@@ -16,6 +15,11 @@ sluice_status sl_aggregation_init(const sl_call *call, sl_aggregation *aggregati
     if (keys) {
         SL_TRY(sl_groups_init(call, &aggregation->groups, &query->keys));
         SL_TRY(sl_grid_init(call, pool, &aggregation->grid, keys));
+        aggregation->counters = (sl_counters){.grid = &aggregation->grid,
+                                              .states = &aggregation->states,
+                                              .accumulators = aggregation->accumulators,
+                                              .measures = measures};
+        SL_TRY(sl_counters_init(call, pool, &aggregation->counters));
     }
     return sl_aggregation_grow(call, aggregation);
 }
@@ -26,6 +30,7 @@ void sl_aggregation_free(sluice_context *context, sl_aggregation *aggregation)
         sl_accumulator_free(context, &aggregation->accumulators[i]);
     sl_groups_free(context, &aggregation->groups);
     sl_buffer_free(context, &aggregation->grid.cells);
+    sl_buffer_free(context, &aggregation->counters.words);
     sl_buffer_free(context, &aggregation->states.buffer);
     sl_pool_free(context, &aggregation->pool);
 }
@@ -57,7 +62,8 @@ sluice_status sl_aggregation_plan(sl_evaluator *evaluator, sl_aggregation *aggre
         const sl_measure *measure = &query->measures[i];
         const bool is_done =
             measure->kind == SL_MEASURE_COUNT && is_never_null(evaluator, measure->value);
-        aggregation->pending[i] = (sl_batch_measure){is_done, 0};
+        aggregation->accumulators[i].is_done = is_done;
+        aggregation->accumulators[i].float_sum = 0;
         if (!is_done)
             SL_TRY(sl_plan_value(evaluator, measure->value, selection));
     }
@@ -65,18 +71,19 @@ sluice_status sl_aggregation_plan(sl_evaluator *evaluator, sl_aggregation *aggre
 }
 
 sluice_status sl_aggregation_merge(const sl_call *call, sl_aggregation *aggregation,
-                                   const sl_aggregation *other)
+                                   sl_aggregation *other)
 {
     const sluice_query *query = aggregation->query;
+    SL_TRY(sl_counters_drain(call, &other->counters));
     for (uint32_t first = 1; first < other->states.groups; first += SL_VECTOR) {
         const uint32_t n = sl_vector_rows(other->states.groups - first, 0);
         uint32_t ids[SL_VECTOR] = {SL_ONLY_GROUP};
         if (query->keys.count)
             SL_TRY(sl_groups_adopt(call, &aggregation->groups, &other->groups, first, n, ids));
         SL_TRY(sl_aggregation_grow(call, aggregation));
+        const sl_states states = aggregation->states, others = other->states;
         for (uint32_t i = 0; i < n; i++)
-            *sl_group_rows(&aggregation->states, ids[i]) +=
-                *sl_group_rows(&other->states, first + i);
+            *sl_group_rows(&states, ids[i]) += *sl_group_rows(&others, first + i);
         for (uint32_t i = 0; i < query->measure_count; i++)
             SL_TRY(sl_accumulator_merge(call, &aggregation->accumulators[i], ids,
                                         &other->accumulators[i], first, n));
@@ -119,15 +126,37 @@ sluice_status sl_aggregation_absorb(const sl_call *call, sl_aggregation *aggrega
     return status;
 }
 
-/* The bytes of text in a group's keys and aggregates. */
-static size_t text_size(const sl_aggregation *aggregation, uint32_t group)
+/* The bytes of text in some groups' keys and aggregates. */
+static size_t text_size(const sl_aggregation *aggregation, sl_group_range range)
 {
     const sl_table *table = &aggregation->groups.table;
-    size_t size = table->text_size ? sl_table_string(table, group).size : 0;
-    for (uint32_t i = 0; i < aggregation->query->measure_count; i++)
-        if (aggregation->accumulators[i].kind == SL_STATE_STRING)
-            size += ((const sl_kept_string *)sl_state(&aggregation->accumulators[i], group))->size;
+    const uint32_t end = range.first + range.n;
+    size_t size = 0;
+    for (uint32_t group = range.first; table->text_size && group < end; group++)
+        size += sl_table_string(table, group).size;
+    for (uint32_t i = 0; i < aggregation->query->measure_count; i++) {
+        const sl_accumulator *accumulator = &aggregation->accumulators[i];
+        for (uint32_t at = range.first; accumulator->kind == SL_STATE_STRING && at < end; at++)
+            size += ((const sl_kept_string *)sl_state(accumulator, at))->size;
+    }
     return size;
+}
+
+/* Makes room for `rows` in all, so that the table's arrays are not copied as they grow. Text gets
+ * an eighth more than the rows so far suggest. */
+static sluice_status reserve_rows(const sl_call *call, sl_column *table, size_t rows)
+{
+    const size_t more = rows - table->rows;
+    for (uint32_t i = 0; i < table->type->child_count; i++) {
+        sl_column *column = &table->children[i];
+        size_t size = column->values.size * more / table->rows;
+        if (column->type->storage == SL_STORE_BYTES)
+            size = SL_MIN(size + size / 8, SLUICE_BATCH_BYTES / table->type->child_count);
+        SL_TRY(sl_buffer_reserve(call, &column->values, size));
+        if (column->offsets.size)
+            SL_TRY(sl_buffer_reserve(call, &column->offsets, more * sizeof(uint32_t)));
+    }
+    return SLUICE_OK;
 }
 
 static sluice_status output_range(const sl_call *call, const sl_aggregation *aggregation,
@@ -148,15 +177,19 @@ static sluice_status output_range(const sl_call *call, const sl_aggregation *agg
     return SLUICE_OK;
 }
 
-sluice_status sl_aggregation_output(const sl_call *call, const sl_aggregation *aggregation,
-                                    bool partial, uint32_t *next, uint32_t end, sl_column *table)
+sluice_status sl_aggregation_output(const sl_call *call, sl_aggregation *aggregation, bool partial,
+                                    uint32_t *next, uint32_t end, sl_column *table)
 {
-    size_t text = 0;
-    while (*next < end && table->rows < SLUICE_BATCH_ROWS && text < SLUICE_BATCH_BYTES) {
-        sl_group_range range = {*next, 0};
-        for (; range.n < SL_VECTOR && *next < end && text < SLUICE_BATCH_BYTES; range.n++)
-            text += text_size(aggregation, (*next)++);
+    const uint32_t rows = SL_MIN(end - *next, SLUICE_BATCH_ROWS);
+    SL_TRY(sl_counters_drain(call, &aggregation->counters));
+    for (size_t text = 0, size; table->rows < rows && text < SLUICE_BATCH_BYTES; text += size) {
+        sl_group_range range = {*next, sl_vector_rows(rows - table->rows, 0)};
+        while ((size = text_size(aggregation, range)) > SLUICE_BATCH_BYTES && range.n > 1)
+            range.n /= 2;
+        if (table->rows == SL_VECTOR)
+            SL_TRY(reserve_rows(call, table, rows));
         SL_TRY(output_range(call, aggregation, partial, range, table));
+        *next += range.n;
     }
     return SLUICE_OK;
 }

@@ -2,8 +2,7 @@
 #ifndef SL_AGGREGATION_H
 #define SL_AGGREGATION_H
 
-#include "columnar/query/accumulator.h"
-#include "columnar/query/grid.h"
+#include "columnar/query/counters.h"
 #include "columnar/query/groups.h"
 
 typedef struct sl_aggregation {
@@ -14,14 +13,8 @@ typedef struct sl_aggregation {
     sl_values *keys; /* of the current tile */
     sl_states states;
     sl_accumulator *accumulators;
-    struct sl_batch_measure *pending;
+    sl_counters counters; /* what the states have yet to take in */
 } sl_aggregation;
-
-/* How a measure takes the current batch. */
-typedef struct sl_batch_measure {
-    bool is_done; /* it needs no tiles */
-    double float_sum;
-} sl_batch_measure;
 
 /* aggregation.c. A zeroed one may be freed. */
 sluice_status sl_aggregation_init(const sl_call *call, sl_aggregation *aggregation,
@@ -35,14 +28,14 @@ sluice_status sl_aggregation_grow(const sl_call *call, sl_aggregation *aggregati
 sluice_status sl_aggregation_plan(sl_evaluator *evaluator, sl_aggregation *aggregation,
                                   const sl_selection *selection);
 sluice_status sl_aggregation_merge(const sl_call *call, sl_aggregation *aggregation,
-                                   const sl_aggregation *other);
+                                   sl_aggregation *other);
 sluice_status sl_aggregation_absorb(const sl_call *call, sl_aggregation *aggregation,
                                     const sl_column *partial);
 
 /* Appends groups to a table of the result or the partial schema, from `*next` up to `end`, until it
  * has as much as a batch. */
-sluice_status sl_aggregation_output(const sl_call *call, const sl_aggregation *aggregation,
-                                    bool partial, uint32_t *next, uint32_t end, sl_column *table);
+sluice_status sl_aggregation_output(const sl_call *call, sl_aggregation *aggregation, bool partial,
+                                    uint32_t *next, uint32_t end, sl_column *table);
 
 /* ungrouped.c and grouped.c: add planned rows, of which there are `count`. */
 sluice_status sl_aggregate_all(sl_evaluator *evaluator, sl_aggregation *aggregation,

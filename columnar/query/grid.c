@@ -38,32 +38,44 @@ static sl_bounds positions_of(const sl_axis *axis, const sl_coding *coding)
     return (sl_bounds){first, first + (sl_i128)(coding->count - 1) * (coding->step / axis->step)};
 }
 
+/* Makes an axis of these positions of a line, with a margin so that it seldom has to grow. Leaves
+ * it as it is if that would overflow. */
+static void place_axis(sl_axis *axis, sl_i128 origin, uint64_t step, sl_bounds positions)
+{
+    const sl_i128 span = (sl_i128)sl_bounds_span(positions), margin = step ? span / 32 : 0;
+    sl_i128 base;
+    if (__builtin_add_overflow(origin, (positions.low - margin) * step, &base))
+        return;
+    axis->base = base;
+    axis->step = step;
+    axis->length = (uint64_t)(span + 1 + 2 * margin);
+}
+
 /* Proposes an axis for the batch, and returns whether it is the old one. An axis that the batch
- * overlaps grows to take in both, with a margin so that it seldom has to again. */
+ * overlaps grows to take in both. */
 static bool propose(const sl_axis *old, sl_axis *axis)
 {
     const sl_coding *coding = &axis->coding;
     axis->base = coding->base;
     axis->step = coding->step;
     axis->length = coding->count;
+    place_axis(axis, coding->base, coding->step, (sl_bounds){0, (sl_i128)coding->count - 1});
     if (!is_aligned(old, coding))
         return false;
     const sl_bounds needed = positions_of(old, coding), held = {0, (sl_i128)old->length - 1};
     const sl_bounds both = sl_bounds_join(needed, held);
-    const bool fits = sl_bounds_hold(held, needed);
-    if (!fits && sl_bounds_span(both) > SL_MAX(old->length, coding->count) * 3 / 2)
-        return false;
-    const sl_i128 margin = fits ? 0 : (sl_i128)sl_bounds_span(both) / 32;
-    if (__builtin_add_overflow(old->base, (both.low - margin) * old->step, &axis->base)) {
-        axis->base = coding->base;
-        return false;
+    if (sl_bounds_hold(held, needed)) {
+        axis->base = old->base;
+        axis->step = old->step;
+        axis->length = old->length;
+        return true;
     }
-    axis->step = old->step;
-    axis->length = (uint64_t)((sl_i128)sl_bounds_span(both) + 1 + 2 * margin);
-    return fits;
+    if (sl_bounds_span(both) <= SL_MAX(old->length, coding->count) * 3 / 2)
+        place_axis(axis, old->base, old->step, both);
+    return false;
 }
 
-sluice_status sl_grid_fit(sl_evaluator *evaluator, sl_grid *grid, uint32_t rows)
+size_t sl_grid_fit(const sl_evaluator *evaluator, sl_grid *grid, uint32_t rows)
 {
     const uint32_t count = grid->axis_count;
     sl_axis *proposed = grid->axes + count;
@@ -74,27 +86,30 @@ sluice_status sl_grid_fit(sl_evaluator *evaluator, sl_grid *grid, uint32_t rows)
     for (uint32_t i = 0; i < count; i++) {
         const sl_term *key = sl_result_at(&evaluator->query->keys, i)->value;
         if (key->kind != SL_TERM_COLUMN)
-            return SLUICE_OK;
+            return 0;
         proposed[i].part = sl_node_values(evaluator->slots[key->slot].node);
         if (!sl_part_coding(proposed[i].part, &proposed[i].coding) ||
             proposed[i].coding.count > MOST_CELLS)
-            return SLUICE_OK;
+            return 0;
         is_kept &= propose(&grid->axes[i], &proposed[i]);
         cells *= proposed[i].length + 1;
         if (cells > MOST_CELLS)
-            return SLUICE_OK;
+            return 0;
     }
 
-    if (!is_kept) {
-        if (cells > grid->credit)
-            return SLUICE_OK;
-        grid->credit -= cells;
-        grid->cells.size = 0;
-        SL_TRY(sl_buffer_pad(&evaluator->decoder.call, &grid->cells, cells * sizeof(uint32_t)));
-    }
+    const uint64_t needed = is_kept ? 0 : cells;
+    if (needed > grid->credit)
+        return 0;
+    grid->credit -= needed;
     memcpy(grid->axes, proposed, count * sizeof *proposed);
     grid->is_usable = true;
-    return SLUICE_OK;
+    return needed;
+}
+
+sluice_status sl_grid_renew(const sl_call *call, sl_grid *grid, size_t cells)
+{
+    grid->cells.size = 0;
+    return sl_buffer_pad(call, &grid->cells, cells * sizeof(uint32_t));
 }
 
 /* Writes each row's position on an axis, times `stride`. */

@@ -20,9 +20,20 @@ typedef struct sl_grid {
 
 sluice_status sl_grid_init(const sl_call *call, sl_pool *pool, sl_grid *grid, uint32_t keys);
 
-/* Fits the grid to a batch of which `rows` will be grouped, if that pays. The keys are
- * planned. */
-sluice_status sl_grid_fit(sl_evaluator *evaluator, sl_grid *grid, uint32_t rows);
+static inline size_t sl_grid_size(const sl_grid *grid)
+{
+    return grid->cells.size / sizeof(uint32_t);
+}
+
+static inline uint32_t *sl_grid_groups(const sl_grid *grid)
+{
+    return (uint32_t *)grid->cells.data;
+}
+
+/* Fits the grid to a batch of which `rows` will be grouped, if that pays. The keys are planned.
+ * Returns how many new cells it then needs in place of the old, or 0. */
+size_t sl_grid_fit(const sl_evaluator *evaluator, sl_grid *grid, uint32_t rows);
+sluice_status sl_grid_renew(const sl_call *call, sl_grid *grid, size_t cells);
 
 /* The cell of each row of a tile, in a lane that holds them all. */
 void sl_grid_locate(const sl_kernels *kernels, const sl_grid *grid, const sl_tile *tile,

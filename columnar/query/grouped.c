@@ -1,5 +1,5 @@
 /* Aggregating a batch by keys: each tile's rows are given group ids, and then each measure is added
- * to them. */
+ * to them. Where counters apply, the rows go to those instead. */
 #include "columnar/query/aggregation.h"
 
 /* Scattering costs as much for a row that does not count, so many groups prefer lists of rows. */
@@ -41,7 +41,7 @@ static sluice_status fill_cells(sl_evaluator *evaluator, sl_aggregation *aggrega
                                 const sl_tile *tile, const uint32_t *cells,
                                 const uint32_t *positions, size_t n)
 {
-    uint32_t *grid = (uint32_t *)aggregation->grid.cells.data;
+    uint32_t *grid = sl_grid_groups(&aggregation->grid);
     uint32_t firsts[SL_VECTOR], found[SL_VECTOR], count = 0;
     for (size_t i = 0; i < n; i++) {
         uint32_t *cell = &grid[cells[positions[i]]];
@@ -59,7 +59,7 @@ static sluice_status find_in_grid(sl_evaluator *evaluator, sl_aggregation *aggre
                                   const sl_tile *tile, uint32_t *ids)
 {
     const sl_kernels *kernels = evaluator->decoder.call.kernels;
-    const uint32_t *grid = (const uint32_t *)aggregation->grid.cells.data;
+    const uint32_t *grid = sl_grid_groups(&aggregation->grid);
     _Alignas(SL_ALIGNMENT) uint32_t cells[SL_VECTOR];
     uint32_t positions[SL_VECTOR];
     uint8_t empty[SL_WORD];
@@ -90,13 +90,13 @@ static bool has_few_groups(const sl_aggregation *aggregation)
 static bool find_in_bytes(const sl_kernels *kernels, const sl_grid *grid, const sl_tile *tile,
                           uint32_t *ids, uint8_t *small_ids)
 {
-    const size_t count = grid->cells.size / sizeof(uint32_t);
+    const size_t count = sl_grid_size(grid);
     if (!grid->is_usable || count > SL_SMALL_SET)
         return false;
     uint8_t table[SL_SMALL_SET] = {0};
     _Alignas(SL_ALIGNMENT) uint8_t cells[SL_VECTOR];
     for (size_t i = 0; i < count; i++)
-        table[i] = (uint8_t)((const uint32_t *)grid->cells.data)[i];
+        table[i] = (uint8_t)sl_grid_groups(grid)[i];
     sl_grid_locate(kernels, grid, tile, SL_LANE8, cells);
     if (kernels->group->translate(cells, table, tile->mask, small_ids))
         return false;
@@ -147,7 +147,6 @@ static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregati
     _Alignas(SL_ALIGNMENT) uint32_t ids[SL_VECTOR];
     _Alignas(SL_ALIGNMENT) uint8_t small_ids[SL_VECTOR];
     bool are_few;
-    sl_evaluator_next_tile(evaluator);
     SL_TRY(find_groups(evaluator, aggregation, tile, ids, small_ids, &are_few));
 
     sl_membership rows = {ids, are_few ? small_ids : NULL, tile->n, true};
@@ -155,7 +154,7 @@ static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregati
         sl_accumulator *accumulator = &aggregation->accumulators[i];
         const sl_term *value = accumulator->measure->value;
         sl_values values;
-        if (aggregation->pending[i].is_done)
+        if (accumulator->is_done)
             continue;
         SL_TRY(sl_evaluate(evaluator, value, tile, &values));
         SL_TRY(
@@ -166,14 +165,54 @@ static sluice_status add_tile(sl_evaluator *evaluator, sl_aggregation *aggregati
     return SLUICE_OK;
 }
 
+/* Gives groups to the cells that a tile was the first to count in. */
+static sluice_status fill_new_cells(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                    const sl_tile *tile, const uint32_t *cells,
+                                    const sl_spills *spills)
+{
+    const uint32_t *grid = sl_grid_groups(&aggregation->grid);
+    uint32_t positions[SL_VECTOR], n = 0;
+    for (size_t i = 0; i < spills->count; i++)
+        if (grid[cells[spills->positions[i]]] == SL_NO_GROUP)
+            positions[n++] = spills->positions[i];
+    return n ? fill_cells(evaluator, aggregation, tile, cells, positions, n) : SLUICE_OK;
+}
+
+static sluice_status count_tile(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                const sl_tile *tile)
+{
+    _Alignas(SL_ALIGNMENT) uint32_t cells[SL_VECTOR];
+    sl_spills spills;
+    sl_grid_locate(evaluator->decoder.call.kernels, &aggregation->grid, tile, SL_LANE32, cells);
+    SL_TRY(sl_counters_add(evaluator, &aggregation->counters, tile, cells, &spills));
+    SL_TRY(fill_new_cells(evaluator, aggregation, tile, cells, &spills));
+    return sl_counters_settle(evaluator, &aggregation->counters, tile, cells, &spills);
+}
+
+static sluice_status fit_to_batch(sl_evaluator *evaluator, sl_aggregation *aggregation,
+                                  uint32_t rows)
+{
+    const sl_call *call = &evaluator->decoder.call;
+    const size_t cells = sl_grid_fit(evaluator, &aggregation->grid, rows);
+    if (cells) {
+        SL_TRY(sl_counters_drain(call, &aggregation->counters));
+        SL_TRY(sl_grid_renew(call, &aggregation->grid, cells));
+    }
+    return sl_counters_fit(evaluator, &aggregation->counters, rows);
+}
+
 sluice_status sl_aggregate_groups(sl_evaluator *evaluator, sl_aggregation *aggregation,
                                   const sl_selection *selection, uint32_t count)
 {
     sl_tiler tiler;
-    SL_TRY(sl_grid_fit(evaluator, &aggregation->grid, count));
+    SL_TRY(fit_to_batch(evaluator, aggregation, count));
     sl_tiler_start(&tiler, evaluator->decoder.call.kernels, selection,
                    has_few_groups(aggregation) ? SL_DENSE_FROM : SCATTER_DENSE_FROM);
-    for (sl_tile tile; sl_tiler_next(&tiler, &tile);)
-        SL_TRY(add_tile(evaluator, aggregation, &tile));
+    for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
+        sl_evaluator_next_tile(evaluator);
+        SL_TRY(aggregation->counters.are_usable && !has_few_groups(aggregation)
+                   ? count_tile(evaluator, aggregation, &tile)
+                   : add_tile(evaluator, aggregation, &tile));
+    }
     return SLUICE_OK;
 }

@@ -48,27 +48,41 @@ static sluice_status find_null(const sl_call *call, sl_groups *groups, uint32_t 
     return SLUICE_OK;
 }
 
-/* The groups of rows whose single key is not NULL. */
-static sluice_status find_values(const sl_call *call, sl_groups *groups, const sl_values *key,
-                                 const uint32_t *rows, size_t n, uint32_t *ids)
+/* The values of some rows side by side, perhaps in `room`. */
+static const void *take_rows(const sl_kernels *kernels, const sl_values *key, const uint32_t *rows,
+                             size_t n, sl_slice *room)
+{
+    if (!rows)
+        return key->data;
+    kernels->select->take(key->form.lane, key->data, rows, n, room);
+    return room;
+}
+
+/* The low 64 bits of some numbers' keys. */
+static void read_words(const sl_kernels *kernels, const sl_values *key, const uint32_t *rows,
+                       size_t n, uint64_t *words)
 {
     const sl_form form = key->form;
-    const void *values = key->data;
-    sl_slice taken[SL_VECTOR];
-    if (rows) {
-        call->kernels->select->take(form.lane, values, rows, n, taken);
-        values = taken;
-    }
-    if (holds_strings(groups))
-        return sl_table_add_strings(call, &groups->table, values, n, ids);
-
-    uint64_t words[SL_VECTOR];
+    sl_slice room[SL_VECTOR];
+    const void *values = take_rows(kernels, key, rows, n, room);
     if (form.storage == SL_STORE_FLOATS)
         for (size_t i = 0; i < n; i++)
             words[i] = (uint64_t)sl_float_key(sl_float_at(values, form.lane, i));
     else
-        sl_integers_convert(call->kernels, values, form.lane, form.is_unsigned, n, SL_LANE64,
-                            words);
+        sl_integers_convert(kernels, values, form.lane, form.is_unsigned, n, SL_LANE64, words);
+}
+
+/* The groups of rows whose single key is not NULL. */
+static sluice_status find_values(const sl_call *call, sl_groups *groups, const sl_values *key,
+                                 const uint32_t *rows, size_t n, uint32_t *ids)
+{
+    if (holds_strings(groups)) {
+        sl_slice room[SL_VECTOR];
+        return sl_table_add_strings(call, &groups->table,
+                                    take_rows(call->kernels, key, rows, n, room), n, ids);
+    }
+    uint64_t words[SL_VECTOR];
+    read_words(call->kernels, key, rows, n, words);
     return sl_table_add_words(call, &groups->table, words, n, ids);
 }
 
@@ -109,11 +123,27 @@ static sl_lane spelled_lane(const sl_type *type)
     return (sl_lane)__builtin_ctzll(spelled_size(type));
 }
 
+SL_INLINE void spell_words(sl_lane lane, const uint64_t *words, size_t n, sl_slice *spellings)
+{
+    for (size_t i = 0; i < n; i++) {
+        uint8_t *out = (uint8_t *)spellings[i].data + spellings[i].size;
+        spellings[i].size += 1 + ((size_t)1 << lane);
+        *out = true;
+        sl_put_integer(lane, out + 1, 0, words[i]);
+    }
+}
+
 /* Appends one key to each row's spelling. */
-static void spell_key(const sl_type *type, const sl_values *key, const uint32_t *rows, size_t n,
-                      sl_slice *spellings)
+static void spell_key(const sl_kernels *kernels, const sl_type *type, const sl_values *key,
+                      const uint32_t *rows, size_t n, sl_slice *spellings)
 {
     const size_t size = spelled_size(type);
+    if (!key->validity && type->storage != SL_STORE_BYTES && size && size <= sizeof(uint64_t)) {
+        uint64_t words[SL_VECTOR];
+        read_words(kernels, key, rows, n, words);
+        SL_WITH_LANE(spell_words, spelled_lane(type), words, n, spellings);
+        return;
+    }
     for (size_t i = 0; i < n; i++) {
         const size_t row = row_at(rows, i);
         uint8_t *out = (uint8_t *)spellings[i].data + spellings[i].size;
@@ -150,7 +180,7 @@ static sluice_status find_spelled(const sl_call *call, sl_groups *groups, const 
     for (size_t i = 0, at = 0; i < n; at += fixed + sizes[i++])
         spellings[i] = (sl_slice){groups->spellings.data + at, 0};
     for (uint32_t key = 0; key < groups->keys->count; key++)
-        spell_key(key_type(groups, key), &keys[key], rows, n, spellings);
+        spell_key(call->kernels, key_type(groups, key), &keys[key], rows, n, spellings);
     return sl_table_add_strings(call, &groups->table, spellings, n, ids);
 }
 

@@ -44,12 +44,12 @@ static double float_at(const sl_accumulator *accumulator, size_t group)
 static sluice_status merge_group(const sl_call *call, sl_accumulator *accumulator, uint32_t id,
                                  const sl_accumulator *other, uint32_t group)
 {
-    SL_TRY(sl_accumulator_miss(call, accumulator, id, missing_at(other, group)));
     switch (accumulator->kind) {
     case SL_STATE_NONE: break;
     case SL_STATE_INTEGER_SUM:
-        return sl_accumulator_add(call, accumulator, id, low_at(other, group),
-                                  carry_at(other, group));
+        if (other->carries.size)
+            SL_TRY(sl_accumulator_add(call, accumulator, id, 0, carry_at(other, group)));
+        return sl_accumulator_add_small(call, accumulator, id, low_at(other, group));
     case SL_STATE_FLOAT_SUM:
         if (accumulator->exact)
             sl_exact_merge(accumulator->exact, other->exact);
@@ -69,6 +69,8 @@ sluice_status sl_accumulator_merge(const sl_call *call, sl_accumulator *accumula
                                    const uint32_t *ids, const sl_accumulator *other, uint32_t first,
                                    size_t n)
 {
+    for (uint32_t i = 0; other->missing.size && i < n; i++)
+        SL_TRY(sl_accumulator_miss(call, accumulator, ids[i], missing_at(other, first + i)));
     for (uint32_t i = 0; i < n; i++)
         SL_TRY(merge_group(call, accumulator, ids[i], other, first + i));
     return SLUICE_OK;
@@ -211,7 +213,10 @@ static sluice_status emit_floats(const sl_call *call, emitter *e, bool average, 
 static sluice_status emit_integers(const sl_call *call, emitter *e, sl_column *column)
 {
     const sl_i128 limit = sl_power_of_ten(38);
-    for (size_t i = 0; i < e->groups.n; i++)
+    const bool has_carried = e->accumulator->carries.size;
+    for (size_t i = 0; !has_carried && i < e->groups.n; i++)
+        e->values[i] = low_at(e->accumulator, e->groups.first + i);
+    for (size_t i = 0; has_carried && i < e->groups.n; i++)
         if (!integer_at(e->accumulator, e->groups.first + i, &e->values[i]) ||
             e->values[i] >= limit || e->values[i] <= -limit)
             return SL_FAIL(call, SLUICE_OVERFLOW, "overflow: the SUM of %s passes 38 digits",

@@ -125,20 +125,19 @@ static sluice_status reduce_tiles(sl_evaluator *evaluator, sl_aggregation *aggre
                                   const sl_selection *selection)
 {
     const uint32_t measures = aggregation->query->measure_count;
-    sl_batch_measure *pending = aggregation->pending;
     sl_tiler tiler;
     sl_tiler_start(&tiler, evaluator->decoder.call.kernels, selection, SL_DENSE_FROM);
     for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
         sl_evaluator_next_tile(evaluator);
         for (uint32_t i = 0; i < measures; i++)
-            if (!pending[i].is_done)
+            if (!aggregation->accumulators[i].is_done)
                 SL_TRY(reduce_tile(evaluator, &aggregation->accumulators[i], &tile,
-                                   &pending[i].float_sum));
+                                   &aggregation->accumulators[i].float_sum));
     }
     for (uint32_t i = 0; i < measures; i++)
         if (aggregation->accumulators[i].kind == SL_STATE_FLOAT_SUM)
             sl_accumulator_add_float(&aggregation->accumulators[i], SL_ONLY_GROUP,
-                                     pending[i].float_sum);
+                                     aggregation->accumulators[i].float_sum);
     return SLUICE_OK;
 }
 
@@ -152,7 +151,7 @@ sluice_status sl_aggregate_all(sl_evaluator *evaluator, sl_aggregation *aggregat
     *sl_group_rows(&aggregation->states, SL_ONLY_GROUP) += count;
     for (uint32_t i = 0; i < aggregation->query->measure_count; i++) {
         sl_accumulator *accumulator = &aggregation->accumulators[i];
-        bool *is_done = &aggregation->pending[i].is_done;
+        bool *is_done = &aggregation->accumulators[i].is_done;
         if (!*is_done && !is_sparse && accumulator->measure->value->kind == SL_TERM_COLUMN)
             SL_TRY(reduce_column(evaluator, accumulator, selection, count, is_done));
         needs_tiles |= !*is_done;

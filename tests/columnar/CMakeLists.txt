@@ -7,7 +7,8 @@ add_test(NAME queries COMMAND check_queries)
 set_tests_properties(queries PROPERTIES LABELS portable)
 
 if(TARGET PkgConfig::Criterion)
-    add_executable(test_columnar encodings.c exact_sum.c executor.c number.c validate.c)
+    add_executable(test_columnar encodings.c exact_sum.c executor.c number.c table.c
+        validate.c)
     target_link_libraries(test_columnar PRIVATE test_readings PkgConfig::Criterion m)
     add_test(NAME columnar COMMAND test_columnar)
 endif()
