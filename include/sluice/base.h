@@ -22,6 +22,7 @@
 #endif
 
 #define SLUICE_VERSION "0.1.0"
+#define SLUICE_VERSION_NUMBER 1000 /* major * 1000000 + minor * 1000 + patch */
 
 #ifndef SLUICE_API
 #define SLUICE_API __attribute__((visibility("default")))

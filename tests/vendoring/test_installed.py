@@ -54,7 +54,10 @@ def test_a_cpack_archive(hosts, shared_build, tmp_path):
 def test_the_package_has_the_version_of_the_headers(static_build, install):
     prefix = install(static_build)
     (version,) = pkg_config(prefix, "--modversion")
-    assert f'#define SLUICE_VERSION "{version}"' in (prefix / "include/sluice/base.h").read_text()
+    header = (prefix / "include/sluice/base.h").read_text()
+    major, minor, patch = map(int, version.split("."))
+    assert f'#define SLUICE_VERSION "{version}"' in header
+    assert f"#define SLUICE_VERSION_NUMBER {major * 10**6 + minor * 1000 + patch} " in header
 
 
 def test_the_shared_library_exports_the_listed_symbols_and_no_others(shared_build):
