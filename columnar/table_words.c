@@ -3,8 +3,8 @@
 
 enum {
     PREFETCH_DISTANCE = 24,
-    CELLS_PER_WORD = 16, /* the most: they are then about as large as an index */
-    FEW_WORDS = 2048     /* whose index stays in the first caches */
+    CELLS_PER_WORD = 8, /* the most: they are then about as large as an index */
+    FEW_WORDS = 2048    /* whose index stays in the first caches */
 };
 
 static size_t cell_count(const sl_table *table)
@@ -43,7 +43,7 @@ static sluice_status use_cells(const sl_call *call, sl_table *table, uint64_t ba
     return SLUICE_OK;
 }
 
-/* Cells grow upwards as a buffer does. Below, a margin spares them from being remade often. */
+/* Cells grow upwards as a buffer does. Downwards they are remade, so they take a margin. */
 static sluice_status make_room(const sl_call *call, sl_table *table, const uint64_t *keys, size_t n)
 {
     const size_t count = table->count + n;
@@ -63,7 +63,8 @@ static sluice_status make_room(const sl_call *call, sl_table *table, const uint6
     if (first - table->base < cell_count(table))
         return sl_buffer_pad(call, &table->cells,
                              (first - table->base + span + 1) * sizeof(uint32_t));
-    return use_cells(call, table, first - span / 2, span / 2 + span + 1);
+    const uint64_t margin = table->cells.data ? span / 2 : 0;
+    return use_cells(call, table, first - margin, margin + span + 1);
 }
 
 /* The homes of some words, which are fetched a little before they are needed. */

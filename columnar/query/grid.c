@@ -1,6 +1,9 @@
 #include "columnar/query/grid.h"
 
 enum {
+    /* Keys that go together leave most cells empty, so a large grid must have the groups for it. */
+    FREE_CELLS = 1 << 19,
+    CELLS_PER_GROUP = 16,
     MOST_CELLS = 1 << 24,
     CELLS_PER_ROW = 16 /* that can be cleared in the time that hashing one row takes */
 };
@@ -75,7 +78,7 @@ static bool propose(const sl_axis *old, sl_axis *axis)
     return false;
 }
 
-size_t sl_grid_fit(const sl_evaluator *evaluator, sl_grid *grid, uint32_t rows)
+size_t sl_grid_fit(const sl_evaluator *evaluator, sl_grid *grid, uint32_t rows, uint32_t groups)
 {
     const uint32_t count = grid->axis_count;
     sl_axis *proposed = grid->axes + count;
@@ -98,7 +101,7 @@ size_t sl_grid_fit(const sl_evaluator *evaluator, sl_grid *grid, uint32_t rows)
     }
 
     const uint64_t needed = is_kept ? 0 : cells;
-    if (needed > grid->credit)
+    if (needed > grid->credit || needed > FREE_CELLS + (uint64_t)groups * CELLS_PER_GROUP)
         return 0;
     grid->credit -= needed;
     memcpy(grid->axes, proposed, count * sizeof *proposed);

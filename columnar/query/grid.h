@@ -30,9 +30,9 @@ static inline uint32_t *sl_grid_groups(const sl_grid *grid)
     return (uint32_t *)grid->cells.data;
 }
 
-/* Fits the grid to a batch of which `rows` will be grouped, if that pays. The keys are planned.
- * Returns how many new cells it then needs in place of the old, or 0. */
-size_t sl_grid_fit(const sl_evaluator *evaluator, sl_grid *grid, uint32_t rows);
+/* Fits the grid to a batch of which `rows` will be grouped, if that pays for the `groups` so far.
+ * The keys are planned. Returns how many new cells it then needs in place of the old, or 0. */
+size_t sl_grid_fit(const sl_evaluator *evaluator, sl_grid *grid, uint32_t rows, uint32_t groups);
 sluice_status sl_grid_renew(const sl_call *call, sl_grid *grid, size_t cells);
 
 /* The cell of each row of a tile, in a lane that holds them all. */

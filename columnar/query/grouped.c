@@ -193,7 +193,8 @@ static sluice_status fit_to_batch(sl_evaluator *evaluator, sl_aggregation *aggre
                                   uint32_t rows)
 {
     const sl_call *call = &evaluator->decoder.call;
-    const size_t cells = sl_grid_fit(evaluator, &aggregation->grid, rows);
+    const size_t cells =
+        sl_grid_fit(evaluator, &aggregation->grid, rows, aggregation->states.groups);
     if (cells) {
         SL_TRY(sl_counters_drain(call, &aggregation->counters));
         SL_TRY(sl_grid_renew(call, &aggregation->grid, cells));

@@ -29,8 +29,8 @@
 /* Groups held by one executor. */
 #define SLUICE_MAX_GROUPS 2147483647
 
-/* Bytes of the distinct keys in one executor or one IN, 32 GiB. Each key counts up to 15 more than
- * its size. */
+/* Bytes of the distinct keys in one executor or one IN, 32 GiB. Each counts up to 15 more than its
+ * size, and 5 more for each of several columns. The keys of one row may have an eighth of this. */
 #define SLUICE_MAX_KEY_BYTES 34359738368
 
 /* Partitions of a dataset. */

@@ -1,12 +1,12 @@
-"""Grouping over several batches, whose keys and values change in ways that one batch cannot show."""
+"""Grouping over several batches, between which the keys and the values change."""
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import oracle
 
 import sluice
 from sluice import col
+from support import oracle
 
 BATCH = 65_536
 ROWS = 4 * BATCH + 77
@@ -76,3 +76,10 @@ def test_least_and_greatest_skip_nulls_and_other_groups(cache, keys, kind):
     table = table_of(KEYS[keys], (drawn(2, -3, 3) + KEYS[keys] * 5).astype(kind))
     aggregates = {"least": col("v").min(), "greatest": col("v").max()}
     check(cache.cache(table), table, aggregates, "min(v), max(v)")
+
+
+def test_keys_that_go_together_need_scratch_only_for_their_groups():
+    keys = np.arange(1_500_000) * 7 % 3700
+    cache = sluice.Cache(scratch_limit=16 << 20)
+    groups = cache.cache(pa.table({"a": keys, "b": keys + 5})).group_by("a", "b")
+    assert groups.agg(total=col("a").sum()).count() == 3700
