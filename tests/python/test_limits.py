@@ -104,6 +104,10 @@ def test_a_constant_of_too_many_digits(dataset):
     assert dataset.filter(x < 10 ** limit("DIGITS") - 1).count() == 30_000
     with pytest.raises(errors.LimitError):
         dataset.filter(x < 10 ** (limit("DIGITS") + 1) - 1)
+    with pytest.raises(errors.LimitError):
+        dataset.filter(x < 10**5000)
+    with pytest.raises(errors.LimitError):
+        dataset.filter(x.is_in([1, -(10**5000)]))
 
 
 def one_value(size):

@@ -9,7 +9,10 @@ from typing import Any, Protocol, TypeAlias
 
 from . import _core, _time
 from ._arguments import text, wrong_type
-from .errors import TypeMismatchError
+from .errors import LimitError, TypeMismatchError
+
+# In bits: past every type, and short of where Python may refuse to write out the digits.
+_WIDEST_INTEGER = 2048
 
 
 class NumPyScalar(Protocol):
@@ -31,6 +34,8 @@ Value: TypeAlias = _Plain | NumPyScalar | ArrowScalar
 def constant(value: Any) -> _core.Constant:
     if isinstance(value, str):
         return value if value.isascii() else text(value)
+    if isinstance(value, int) and value.bit_length() > _WIDEST_INTEGER:
+        raise LimitError("an integer constant has too many digits")
     if value is None or isinstance(value, (int, float, bytes)):
         return value
     if isinstance(value, Decimal):
