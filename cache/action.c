@@ -138,7 +138,8 @@ sluice_status sl_worker_poll(sl_worker *worker)
     if (action->status != SLUICE_OK || !worker->leads || !action->options.progress)
         return action->status;
 
-    const sluice_progress progress = action->progress;
+    sluice_progress progress = action->progress;
+    progress.size = sizeof progress;
     sl_unlock(action->monitor);
     const bool go_on = action->options.progress(action->options.state, &progress);
     sl_lock(action->monitor);

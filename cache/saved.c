@@ -51,15 +51,20 @@ sluice_status sl_saved_chunk(const sl_call *call, const sl_saved *saved, sl_code
                    sl_reader_chunk(call, &saved->reader, codec, directory, column, stored, plain));
 }
 
-static bool read_file(void *state, size_t offset, void *out, size_t size)
+static sluice_status read_file(void *state, size_t offset, void *out, size_t size,
+                               sluice_error *error)
 {
     const sl_saved *saved = state;
-    return sl_os_read(saved->file, offset, out, size) == 0;
+    const int result = sl_os_read(saved->file, offset, out, size);
+    if (result)
+        sl_error_set(error, "%s", sl_os_describe(result));
+    return result ? SLUICE_IO : SLUICE_OK;
 }
 
 static sluice_status read_table(const sl_call *call, sl_saved *saved, uint64_t size)
 {
-    const sluice_input input = {.length = size, .read = read_file, .state = saved};
+    const sluice_input input = {
+        .size = sizeof input, .length = size, .read = read_file, .state = saved};
     SL_TRY(sl_reader_open(call, &saved->reader, &input, NULL));
     saved->table =
         sl_pool_take(call, &saved->pool, saved->reader.header.batches * sizeof *saved->table);

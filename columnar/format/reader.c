@@ -24,10 +24,14 @@ static sluice_status read_bytes(const sl_call *call, const sl_reader *reader, ui
         return SL_FAIL(call, SLUICE_CORRUPT, "the saved bytes end too soon");
     if (size == 0)
         return SLUICE_OK;
-    if (input->data)
+    if (input->data) {
         memcpy(out, (const uint8_t *)input->data + offset, size);
-    else if (!input->read(input->state, offset, out, size))
-        return SL_FAIL(call, SLUICE_IO, "cannot read %zu bytes at offset %" PRIu64, size, offset);
+        return SLUICE_OK;
+    }
+    sluice_error reason = {"no reason was given"};
+    if (input->read(input->state, offset, out, size, &reason) != SLUICE_OK)
+        return SL_FAIL(call, SLUICE_IO, "cannot read %zu bytes at offset %" PRIu64 ": %.400s", size,
+                       offset, reason.message);
     return SLUICE_OK;
 }
 

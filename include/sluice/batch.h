@@ -25,11 +25,13 @@ SLUICE_API size_t sluice_batch_rows(const sluice_batch *batch);
 SLUICE_API const void *sluice_batch_bytes(const sluice_batch *batch, size_t *size);
 
 /* Bytes in the saved format: `length` of them at `data`, or, if that is NULL, wherever `read` finds
- * them. `read` returns false on failure, and is called by the thread that needs the bytes. */
+ * them. `read` is called by the thread that needs the bytes. Any failure of it is reported as
+ * SLUICE_IO, with its message. */
 typedef struct sluice_input {
+    size_t size;
     size_t length;
     const void *data;
-    bool (*read)(void *state, size_t offset, void *out, size_t size);
+    sluice_status (*read)(void *state, size_t offset, void *out, size_t size, sluice_error *error);
     void *state;
 } sluice_input;
 

@@ -43,9 +43,9 @@ typedef struct sluice_cache_options {
     uint64_t memory_limit;         /* bytes of chunks and statistics; default: none */
     uint64_t off_heap_limit;       /* the same, for off-heap levels; default: none */
     uint64_t disk_limit;           /* bytes of spill files; default: none */
+    uint32_t threads;              /* for the length of each action; default: 1 */
     const char *const *spill_dirs; /* copied; default: the system's temporary directory */
     size_t spill_dir_count;
-    uint32_t threads; /* for the length of each action; default: 1 */
 } sluice_cache_options;
 
 /* A NULL context stands for one with the default options. */
@@ -103,6 +103,7 @@ SLUICE_API sluice_status sluice_dataset_persist(sluice_dataset *dataset, sluice_
 SLUICE_API void sluice_dataset_unpersist(sluice_dataset *dataset, bool blocking);
 
 typedef struct sluice_progress {
+    size_t size;
     uint64_t rows_built, rows_scanned; /* by this action */
     size_t partitions_done, partitions;
 } sluice_progress;
@@ -110,11 +111,11 @@ typedef struct sluice_progress {
 /* For anything that reads a dataset. */
 typedef struct sluice_action_options {
     size_t size;
+    uint32_t threads; /* default: the cache's */
+    bool no_retain;   /* leave memory as it is: keep nothing that is read, and refresh nothing */
     /* Called between batches, on a thread of the caller's. Returning false cancels the action. */
     bool (*progress)(void *state, const sluice_progress *progress);
     void *state;
-    uint32_t threads; /* default: the cache's */
-    bool no_retain;   /* leave memory as it is: keep nothing that is read, and refresh nothing */
 } sluice_action_options;
 
 /* Builds whatever has not been built, and counts the rows. */

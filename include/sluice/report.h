@@ -40,12 +40,12 @@ typedef struct sluice_dataset_storage {
     uint64_t raw_bytes;                   /* of their decoded values */
     uint64_t memory_bytes;                /* chunks and statistics, on or off the heap */
     uint64_t disk_bytes;                  /* in spill files, counting every copy */
+    bool never_reused;                    /* only the action that built it has read it */
+    bool thrashing;                       /* it has missed, over and over, more than it has hit */
     uint64_t hits, hit_bytes;             /* chunks that a scan found in memory */
     uint64_t misses, miss_bytes;          /* chunks that it read from disk or had recomputed */
     uint64_t evictions;                   /* chunks put out of memory */
     uint64_t recomputes;                  /* times that a partition was read again */
-    bool never_reused;                    /* only the action that built it has read it */
-    bool thrashing;                       /* it has missed, over and over, more than it has hit */
 } sluice_dataset_storage;
 
 typedef struct sluice_column_storage {

@@ -84,6 +84,22 @@ Test(executor, a_message_that_is_cut_short_is_still_utf8)
     }
 }
 
+static sluice_status refuse_to_read(void *state, size_t offset, void *out, size_t size,
+                                    sluice_error *error)
+{
+    (void)state, (void)offset, (void)out, (void)size;
+    *error = (sluice_error){"the store is closed"};
+    return SLUICE_INVALID;
+}
+
+Test(executor, a_failed_read_keeps_the_hosts_reason)
+{
+    const sluice_input input = {.size = sizeof input, .length = 1000, .read = refuse_to_read};
+    sluice_batch *opened;
+    CHECK_STATUS(sluice_batch_open(batch.context, NULL, &input, &opened, &test_error), SLUICE_IO);
+    cr_assert(strstr(test_error.message, "the store is closed"));
+}
+
 Test(executor, a_schema_needs_a_context)
 {
     sluice_schema *schema;

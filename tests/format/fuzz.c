@@ -148,10 +148,12 @@ static void open_as_dataset(sluice_context *context, const uint8_t *data, size_t
     close(file);
 }
 
-static bool read_input(void *data, size_t offset, void *out, size_t size)
+static sluice_status read_input(void *data, size_t offset, void *out, size_t size,
+                                sluice_error *error)
 {
+    (void)error;
     memcpy(out, (const uint8_t *)data + offset, size);
-    return true;
+    return SLUICE_OK;
 }
 
 /* NOLINTNEXTLINE: libFuzzer's name */
@@ -171,7 +173,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     CHECK_OK(sluice_context_create(&options, &context, &test_error));
 
     sluice_batch *batch;
-    const sluice_input input = {size, choice & 4 ? data : NULL, read_input, (void *)data};
+    const sluice_input input = {sizeof input, size, choice & 4 ? data : NULL, read_input,
+                                (void *)data};
     const sluice_status status = sluice_batch_open(context, NULL, &input, &batch, NULL);
     if (status == SLUICE_OK)
         query_all(sluice_batch_schema(batch), run_on_batch, batch);

@@ -205,8 +205,10 @@ typedef struct paged_batch {
 } paged_batch;
 
 /* The JVM checks every bound, so pages of the wrong sizes can only cause an exception. */
-static bool read_pages(void *state, size_t offset, void *out, size_t size)
+static sluice_status read_pages(void *state, size_t offset, void *out, size_t size,
+                                sluice_error *error)
 {
+    (void)error;
     const paged_batch *from = state;
     JNIEnv *env = from->env;
     for (size_t done = 0, step; done < size; done += step) {
@@ -215,13 +217,13 @@ static bool read_pages(void *state, size_t offset, void *out, size_t size)
         step = size - done < from->page_size - start ? size - done : from->page_size - start;
         jbyteArray page = (*env)->GetObjectArrayElement(env, from->pages, (jsize)index);
         if (!page)
-            return false;
+            return SLUICE_IO;
         (*env)->GetByteArrayRegion(env, page, (jsize)start, (jsize)step, (jbyte *)out + done);
         (*env)->DeleteLocalRef(env, page);
         if ((*env)->ExceptionCheck(env))
-            return false;
+            return SLUICE_IO;
     }
-    return true;
+    return SLUICE_OK;
 }
 
 static size_t page_length(JNIEnv *env, jobjectArray pages, jsize index)
@@ -237,7 +239,8 @@ static bool open_batch(JNIEnv *env, handle *h, jobjectArray pages, paged_batch *
     if (paged->page_size == 0)
         return fail(env, "a batch has no bytes");
     const size_t size = (count - 1) * paged->page_size + page_length(env, pages, count - 1);
-    const sluice_input input = {.length = size, .read = read_pages, .state = paged};
+    const sluice_input input = {
+        .size = sizeof input, .length = size, .read = read_pages, .state = paged};
     return check(env, h,
                  sluice_batch_open(h->context, h->schema, &input, &paged->batch, &h->error));
 }
