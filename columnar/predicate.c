@@ -226,6 +226,35 @@ static bool ends_with(sl_slice string, sl_slice suffix)
            memcmp(string.data + string.size - suffix.size, suffix.data, suffix.size) == 0;
 }
 
+/* The first eight bytes of a string's key, and its length. */
+SL_INLINE uint64_t sketch_of(sl_i128 key)
+{
+    return (uint64_t)(key >> 64) + (uint8_t)key;
+}
+
+/* Only strings that look like a member are hashed. */
+static void test_few_strings(const sl_kernels *kernels, const sl_predicate *predicate,
+                             const sl_slice *strings, size_t n, uint8_t *out)
+{
+    const sl_set *set = predicate->set;
+    uint64_t members[SL_SMALL_SET], sketches[SL_VECTOR];
+    for (size_t i = 0; i < set->count; i++)
+        members[i] = sketch_of(set->keys[i]);
+    for (size_t i = 0; i < n; i++)
+        sketches[i] = sketch_of(sl_slice_key(strings[i]));
+    uint8_t alike[SL_WORD];
+    kernels->compare->member(SL_U64, sketches, n, members, set->count, false, alike);
+
+    sl_slice suspects[SL_VECTOR];
+    uint32_t positions[SL_VECTOR], ids[SL_VECTOR];
+    const size_t count = kernels->bitmap->indices(alike, n, 0, positions);
+    kernels->select->take(SL_LANE128, strings, positions, count, suspects);
+    sl_table_find_strings(&set->table, suspects, count, ids);
+    set_all(n, predicate->invert, out);
+    for (size_t i = 0; i < count; i++)
+        sl_bit_put(out, positions[i], (ids[i] != SL_ABSENT) != predicate->invert);
+}
+
 static void test_strings(const sl_kernels *kernels, const sl_predicate *predicate,
                          const sl_slice *strings, size_t n, uint8_t *out)
 {
@@ -252,13 +281,16 @@ static void test_strings(const sl_kernels *kernels, const sl_predicate *predicat
 void sl_predicate_apply(const sl_kernels *kernels, const sl_predicate *predicate, sl_form form,
                         const void *values, size_t n, uint8_t *out)
 {
-    if (form.storage == SL_STORE_BYTES)
+    const bool is_few = predicate->match == SL_MATCH_SET && predicate->set->count <= SL_SMALL_SET;
+    if (form.storage == SL_STORE_BYTES && is_few)
+        test_few_strings(kernels, predicate, values, n, out);
+    else if (form.storage == SL_STORE_BYTES)
         test_strings(kernels, predicate, values, n, out);
     else if (predicate->match == SL_MATCH_RANGE && form.storage == SL_STORE_FLOATS)
         test_float_range(kernels, predicate, form, values, n, out);
     else if (predicate->match == SL_MATCH_RANGE)
         test_integer_range(kernels, predicate, form, values, n, out);
-    else if (predicate->set->count > SL_SMALL_SET || form.lane == SL_LANE128)
+    else if (!is_few || form.lane == SL_LANE128)
         test_large_set(kernels, predicate, form, values, n, out);
     else
         test_small_set(kernels, predicate, form, values, n, out);

@@ -7,7 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { PREFETCH_DISTANCE = 16, SHORT_WORDS = SL_OVERREAD / sizeof(uint64_t) };
+enum { SHORT_WORDS = SL_OVERREAD / sizeof(uint64_t) };
 
 /* Word i of a string of up to SL_OVERREAD bytes, with zeros past its end. Such strings are hashed
  * and compared whole, since a branch on their sizes would often be mispredicted. */
@@ -42,12 +42,14 @@ SL_INLINE bool holds(const sl_key_head *head, sl_slice key)
 }
 
 /* Finds the hashes of some strings, and the ids of those that the table holds, unless two share a
- * hash. The others get SL_ABSENT. Each stage fetches for the next. */
-static void guess(const sl_table *shared, const sl_slice *keys, size_t n, uint64_t *hashes,
+ * hash. The others get SL_ABSENT. Returns whether that doubt arose. Each stage fetches for the
+ * next. */
+static bool guess(const sl_table *shared, const sl_slice *keys, size_t n, uint64_t *hashes,
                   uint32_t *ids)
 {
     const sl_table table = *shared;
     sl_bucket *homes[SL_VECTOR];
+    bool has_doubt = false;
     for (size_t i = 0; i < n; i++) {
         hashes[i] = hash_of(keys[i]);
         homes[i] = sl_bucket_home(table.index, hashes[i]);
@@ -62,8 +64,11 @@ static void guess(const sl_table *shared, const sl_slice *keys, size_t n, uint64
     }
     for (size_t i = 0; i < n; i++) {
         const sl_key_head *head = sl_table_head(&table, ids[i]);
-        ids[i] = holds(head, keys[i]) ? head->id : SL_ABSENT;
+        const bool is_found = holds(head, keys[i]);
+        has_doubt |= ids[i] && !is_found;
+        ids[i] = is_found ? head->id : SL_ABSENT;
     }
+    return has_doubt;
 }
 
 SL_INLINE uint32_t search(const sl_table *table, sl_slice key, uint64_t hash)
@@ -138,8 +143,8 @@ void sl_table_find_strings(const sl_table *table, const sl_slice *keys, size_t n
         memset(ids, 0xff, n * sizeof *ids);
         return;
     }
-    guess(table, keys, n, hashes, ids);
-    for (size_t i = 0; i < n; i++)
+    const bool has_doubt = guess(table, keys, n, hashes, ids);
+    for (size_t i = 0; has_doubt && i < n; i++)
         if (ids[i] == SL_ABSENT)
             ids[i] = search(table, keys[i], hashes[i]);
 }

@@ -87,6 +87,9 @@ static uint32_t add_string(size_t size, size_t marked, uint8_t following)
     bytes[marked] |= 1;
     const sl_slice key = {bytes, size};
     CHECK_OK(sl_table_add_strings(&call, &table, &key, 1, &id));
+    uint32_t found;
+    sl_table_find_strings(&table, &key, 1, &found);
+    cr_assert_eq(found, id);
     cr_assert(sl_slice_equal(sl_table_string(&table, id), key));
     return id;
 }

@@ -61,3 +61,14 @@ def test_a_needle_that_is_rare_in_the_sample_may_crowd_a_vector(isa):
         assert found == [(n,) for n, text in enumerate(texts) if needle in text]
         found = rows(dataset.filter(col("text").ends_with(needle)).select("n"))
         assert found == [(n,) for n, text in enumerate(texts) if text.endswith(needle)]
+
+
+@pytest.mark.parametrize("members", [3, 40])
+def test_a_set_tells_apart_strings_that_begin_alike(any_cache, members):
+    texts = [f"the same {'for longer ' * (i % 2)}{i % 97:02}" for i in range(3000)]
+    dataset = any_cache.cache(pa.table({"text": texts}))
+    wanted = texts[: members * 7 : 7]
+    is_wanted = col("text").is_in(wanted)
+    for condition, expected in (is_wanted, True), (~is_wanted, False):
+        found = pa.table(dataset.filter(condition))["text"].to_pylist()
+        assert found == [text for text in texts if (text in wanted) == expected]
