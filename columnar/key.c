@@ -29,3 +29,13 @@ sl_bounds sl_bounds_of(const sl_kernels *kernels, sl_form form, const void *valu
         return (sl_bounds){range.low.u, range.high.u};
     return (sl_bounds){range.low.i, range.high.i};
 }
+
+void sl_key_words(const sl_kernels *kernels, sl_form form, const void *values, size_t n,
+                  uint64_t *words)
+{
+    if (form.storage == SL_STORE_FLOATS)
+        for (size_t i = 0; i < n; i++)
+            words[i] = (uint64_t)sl_float_key(sl_float_at(values, form.lane, i));
+    else
+        sl_integers_convert(kernels, values, form.lane, form.is_unsigned, n, SL_LANE64, words);
+}

@@ -123,6 +123,10 @@ SL_INLINE sl_i128 sl_key_at(sl_form form, const void *values, size_t i)
     return sl_integer_at(values, form.lane, form.is_unsigned, i);
 }
 
+/* The low 64 bits of some numbers' keys. */
+void sl_key_words(const sl_kernels *kernels, sl_form form, const void *values, size_t n,
+                  uint64_t *words);
+
 /* The bounds of the rows that count, of which there is at least one. */
 sl_bounds sl_bounds_of(const sl_kernels *kernels, sl_form form, const void *values, size_t n,
                        const uint8_t *mask);

@@ -159,11 +159,7 @@ static void test_large_set(const sl_kernels *kernels, const sl_predicate *predic
     const sl_set *set = predicate->set;
     uint64_t words[SL_VECTOR];
     uint32_t ids[SL_VECTOR];
-    if (form.storage == SL_STORE_FLOATS)
-        for (size_t i = 0; i < n; i++)
-            words[i] = (uint64_t)sl_float_key(sl_float_at(values, form.lane, i));
-    else
-        sl_integers_convert(kernels, values, form.lane, form.is_unsigned, n, SL_LANE64, words);
+    sl_key_words(kernels, form, values, n, words);
 
     if (set->bitmap) {
         const uint64_t first = (uint64_t)set->keys[0];

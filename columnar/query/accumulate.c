@@ -190,7 +190,6 @@ SL_INLINE void offer_form(sl_accumulator *accumulator, sl_membership rows, const
 static void offer_bounds(const sl_kernels *kernels, sl_accumulator *accumulator, sl_membership rows,
                          const sl_values *values)
 {
-    const bool is_min = accumulator->measure->kind == SL_MEASURE_MIN;
     for (uint32_t group = 1; group < accumulator->states->groups; group++) {
         uint8_t mask[SL_WORD];
         const sl_range id = {{.u = group - 1}, {.u = group - 1}};
@@ -198,7 +197,7 @@ static void offer_bounds(const sl_kernels *kernels, sl_accumulator *accumulator,
         if (sl_bits_find(mask, 0, rows.n, true) == rows.n)
             continue;
         const sl_bounds keys = sl_bounds_of(kernels, values->form, values->data, rows.n, mask);
-        sl_accumulator_offer_key(accumulator, group, is_min ? keys.low : keys.high);
+        sl_accumulator_offer_key(accumulator, group, sl_accumulator_best(accumulator, keys));
     }
 }
 

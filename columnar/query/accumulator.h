@@ -119,6 +119,12 @@ static inline void sl_accumulator_offer_key(sl_accumulator *accumulator, uint32_
         memcpy(sl_state(accumulator, group), &rank, sizeof rank);
 }
 
+/* The end of some keys that a MIN or MAX prefers. */
+static inline sl_i128 sl_accumulator_best(const sl_accumulator *accumulator, sl_bounds keys)
+{
+    return accumulator->measure->kind == SL_MEASURE_MIN ? keys.low : keys.high;
+}
+
 /* partial.c */
 
 /* Adds groups `first` to `first + n` of another accumulator to the groups `ids`. */

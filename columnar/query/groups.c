@@ -58,18 +58,11 @@ static const void *take_rows(const sl_kernels *kernels, const sl_values *key, co
     return room;
 }
 
-/* The low 64 bits of some numbers' keys. */
 static void read_words(const sl_kernels *kernels, const sl_values *key, const uint32_t *rows,
                        size_t n, uint64_t *words)
 {
-    const sl_form form = key->form;
     sl_slice room[SL_VECTOR];
-    const void *values = take_rows(kernels, key, rows, n, room);
-    if (form.storage == SL_STORE_FLOATS)
-        for (size_t i = 0; i < n; i++)
-            words[i] = (uint64_t)sl_float_key(sl_float_at(values, form.lane, i));
-    else
-        sl_integers_convert(kernels, values, form.lane, form.is_unsigned, n, SL_LANE64, words);
+    sl_key_words(kernels, key->form, take_rows(kernels, key, rows, n, room), n, words);
 }
 
 /* The groups of rows whose single key is not NULL. */

@@ -8,8 +8,8 @@ static sluice_status offer(const sl_call *call, sl_accumulator *accumulator,
 {
     if (accumulator->kind == SL_STATE_KEY) {
         const sl_bounds keys = sl_bounds_of(call->kernels, values->form, values->data, n, mask);
-        const bool is_min = accumulator->measure->kind == SL_MEASURE_MIN;
-        sl_accumulator_offer_key(accumulator, SL_ONLY_GROUP, is_min ? keys.low : keys.high);
+        sl_accumulator_offer_key(accumulator, SL_ONLY_GROUP,
+                                 sl_accumulator_best(accumulator, keys));
         return SLUICE_OK;
     }
     for (size_t i = 0; i < n; i++)
@@ -25,7 +25,7 @@ static bool is_beaten(const sl_evaluator *evaluator, const sl_accumulator *accum
     if (!evaluator->stats || accumulator->kind != SL_STATE_KEY)
         return false;
     const sl_bounds keys = sl_stats_bounds(&evaluator->stats[accumulator->measure->value->column]);
-    const sl_i128 best = accumulator->measure->kind == SL_MEASURE_MIN ? keys.low : keys.high;
+    const sl_i128 best = sl_accumulator_best(accumulator, keys);
     return ((sl_u128)best ^ sl_accumulator_flip(accumulator)) <=
            sl_accumulator_rank(accumulator, SL_ONLY_GROUP);
 }
