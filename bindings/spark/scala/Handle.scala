@@ -9,7 +9,7 @@ import org.apache.spark.TaskContext
   * that comes too late throws.
   */
 private[spark] final class Handle(form: Form.Structs) {
-  Native.load
+  Library.load
   private val task = TaskContext.get()
   private var pointer = Native.open(new Column(form))
   if (task != null) task.addTaskCompletionListener[Unit](_ => close())
