@@ -21,7 +21,7 @@ def jvm(local_directory):
         SPARK_LOCAL_IP="127.0.0.1",
         SPARK_SCALA_VERSION="2.13",
     )
-    harness.session(harness.LOCAL)._jvm.sluice.spark.Native.load()
+    harness.session(harness.LOCAL)._jvm.sluice.spark.Library.load()
 
 
 @pytest.fixture
