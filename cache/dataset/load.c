@@ -10,6 +10,7 @@ typedef struct held_dictionary {
 void sl_loader_reset(sluice_context *context, sl_loader *loader)
 {
     sl_pool_reset(context, &loader->pool);
+    loader->intact = NULL;
 }
 
 void sl_loader_free(sluice_context *context, sl_loader *loader)
@@ -70,6 +71,17 @@ static sluice_status allocate_forms(const sl_call *call, sl_loader *loader, sl_c
     return bytes->stored ? SLUICE_OK : SLUICE_NO_MEMORY;
 }
 
+/* Not locked. Where a blob can be scanned in its file's mapping, or NULL. */
+static const uint8_t *find_in_place(sl_loader *loader, const sl_saved *saved, const sl_entry *entry)
+{
+    const uint8_t *plain = sl_entry_in_place(entry, saved->mapping);
+    if (plain && loader->intact != saved && !sl_saved_is_intact(saved))
+        return NULL;
+    if (plain)
+        loader->intact = saved;
+    return plain;
+}
+
 static sluice_status read_saved(const sl_call *call, sl_loader *loader, const sl_saved *saved,
                                 const sl_blob *blob, const void **plain)
 {
@@ -98,6 +110,9 @@ sluice_status sl_load_saved(const sl_call *call, sl_loader *loader, const sl_sav
         }
     }
     const sl_blob blob = sl_chunk_blob(directory, column, chunk->dictionary);
+    chunk->data = find_in_place(loader, saved, entry);
+    if (chunk->data)
+        return sl_saved_check_in_place(call, saved, &blob, chunk->data);
     return read_saved(call, loader, saved, &blob, &chunk->data);
 }
 
@@ -124,6 +139,28 @@ static sluice_status load_from_memory(const sl_call *call, sl_loader *loader,
     sl_cached_unpin(chunk);
     loaded->chunk.data = plain;
     return status;
+}
+
+/* Leaves `loaded` without data unless the chunk can be scanned in a mapping. */
+static sluice_status load_in_place(const sl_call *call, sl_loader *loader, sl_cached_chunk *chunk,
+                                   const sl_blob *blob, sl_loaded *loaded)
+{
+    const sl_saved *saved = chunk->record->saved;
+    const uint8_t *plain = saved ? sl_entry_in_place(blob->entry, saved->mapping) : NULL;
+    const bool is_checked = chunk->in_place;
+    if (plain && (!is_checked || loader->intact != saved)) {
+        sl_monitor *monitor = &sl_record_dataset(chunk->record)->cache->monitor;
+        sl_unlock(monitor);
+        plain = find_in_place(loader, saved, blob->entry);
+        const sluice_status status =
+            plain && !is_checked ? sl_saved_check_in_place(call, saved, blob, plain) : SLUICE_OK;
+        sl_lock(monitor);
+        SL_TRY(status);
+        chunk->in_place = plain != NULL;
+    }
+    loaded->chunk.data = plain;
+    loaded->from_disk = plain && !is_checked;
+    return SLUICE_OK;
 }
 
 /* A chunk on its way from a disk. */
@@ -262,8 +299,10 @@ static sluice_status load_column(const sl_call *call, sl_loader *loader, sl_reco
     if (sl_record_is_stub(record))
         return load_from_disk(call, loader, record, NULL, &blob, loaded);
     sl_cached_chunk *chunk = sl_record_chunk(record, column);
-    if (chunk)
-        return load_cached(call, loader, chunk, &blob, loaded);
+    if (chunk) {
+        SL_TRY(load_in_place(call, loader, chunk, &blob, loaded));
+        return loaded->chunk.data ? SLUICE_OK : load_cached(call, loader, chunk, &blob, loaded);
+    }
     if (record->keeps != SL_KEEPS_CHUNKS) /* its dictionary may be gone */
         return was_dropped(call);
     loaded->chunk.data = sl_record_tiny_chunk(record, column);
@@ -285,6 +324,10 @@ static sluice_status load_dictionary(const sl_call *call, sl_loader *loader, sl_
         return SLUICE_OK;
     }
     sl_loaded own = {0};
+    SL_TRY(load_in_place(call, loader, chunk, &blob, &own));
+    bytes->data = own.chunk.data;
+    if (bytes->data)
+        return SLUICE_OK;
     const sl_pool aside = set_pool_aside(loader);
     sluice_status status = load_cached(call, loader, chunk, &blob, &own);
     if (status == SLUICE_OK && own.from_disk && chunk->in_memory &&

@@ -1,4 +1,5 @@
-/* Getting a chunk's plain bytes from wherever they are: memory, a replica or a saved file. */
+/* Getting a chunk's plain bytes from wherever they are: memory, a replica, a saved file or its
+ * mapping. */
 #ifndef SL_LOAD_H
 #define SL_LOAD_H
 
@@ -11,6 +12,7 @@ typedef struct sl_loader {
     sl_pool pool;           /* holds what was read or decompressed */
     sl_buffer directory;    /* of the last stub */
     sl_buffer dictionaries; /* by column, the last one that had to be read or decompressed */
+    const sl_saved *intact; /* a mapped file that has been found so since the last reset */
     bool no_retain;         /* bring nothing into memory, and refresh nothing */
 } sl_loader;
 

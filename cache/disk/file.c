@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -171,6 +172,47 @@ int sl_os_write(int file, uint64_t offset, const void *bytes, size_t size)
 int sl_os_truncate(int file, uint64_t size)
 {
     return result_of(ftruncate(file, (off_t)size));
+}
+
+int sl_os_version(int file, sl_file_version *version)
+{
+    struct stat found;
+    if (fstat(file, &found) != 0)
+        return errno;
+#ifdef __APPLE__
+    const struct timespec written = found.st_mtimespec;
+#else
+    const struct timespec written = found.st_mtim;
+#endif
+    *version = (sl_file_version){(uint64_t)found.st_size, written.tv_sec, written.tv_nsec};
+    return 0;
+}
+
+int sl_os_map_file(int file, size_t size, const uint8_t **bytes)
+{
+    const void *mapped = mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
+    if (mapped == MAP_FAILED)
+        return errno;
+    *bytes = mapped;
+    return 0;
+}
+
+void sl_os_unmap_file(const uint8_t *bytes, size_t size)
+{
+    (void)munmap((void *)bytes, size);
+}
+
+int sl_os_page_in(const uint8_t *bytes, size_t size)
+{
+#ifdef MADV_POPULATE_READ
+    const size_t before = (uintptr_t)bytes % sl_os_page_size();
+    if (madvise((void *)(bytes - before), before + size, MADV_POPULATE_READ) != 0 &&
+        errno == EFAULT)
+        return EIO;
+#else
+    (void)bytes, (void)size;
+#endif
+    return 0;
 }
 
 static void name_descriptor(int file, char name[DESCRIPTOR_NAME_SIZE])

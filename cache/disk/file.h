@@ -37,6 +37,21 @@ int sl_os_read(int file, uint64_t offset, void *out, size_t size);
 int sl_os_write(int file, uint64_t offset, const void *bytes, size_t size);
 int sl_os_truncate(int file, uint64_t size);
 
+/* What any write to a file changes. */
+typedef struct sl_file_version {
+    uint64_t size;
+    int64_t seconds, nanoseconds;
+} sl_file_version;
+
+int sl_os_version(int file, sl_file_version *version);
+
+/* Maps the beginning of a file for reading, in pages that other processes share. */
+int sl_os_map_file(int file, size_t size, const uint8_t **bytes);
+void sl_os_unmap_file(const uint8_t *bytes, size_t size);
+
+/* Brings in part of a mapping. Where the system can, a bad disk is then an error, not a signal. */
+int sl_os_page_in(const uint8_t *bytes, size_t size);
+
 /* Whether a forked child still has a file from sl_os_create_private. `*witness` is a descriptor for
  * this purpose, or -1: children that are forked before the first call go unseen. */
 bool sl_os_is_shared(int file, int *witness);

@@ -1,6 +1,5 @@
 #include "cache/disk/saved.h"
 
-#include "cache/disk/file.h"
 #include "columnar/format/saved_schema.h"
 
 #include <string.h>
@@ -36,6 +35,8 @@ void sl_saved_release(sl_saved *saved)
     if (!saved || atomic_fetch_sub(&saved->references, 1) > 1)
         return;
     sluice_context *context = saved->context;
+    if (saved->mapping)
+        sl_os_unmap_file(saved->mapping, saved->reader.input.length);
     if (saved->file >= 0)
         sl_os_close(saved->file);
     sl_reader_close(&saved->reader);
@@ -64,6 +65,20 @@ sluice_status sl_saved_load(const sl_call *call, const sl_saved *saved, sl_codec
 {
     return in_file(call, saved->path,
                    sl_reader_load(call, &saved->reader, codec, blob, stored, plain));
+}
+
+bool sl_saved_is_intact(const sl_saved *saved)
+{
+    sl_file_version now;
+    return sl_os_version(saved->file, &now) == 0 && now.size == saved->reader.input.length &&
+           now.seconds == saved->version.seconds && now.nanoseconds == saved->version.nanoseconds;
+}
+
+sluice_status sl_saved_check_in_place(const sl_call *call, const sl_saved *saved,
+                                      const sl_blob *blob, const uint8_t *plain)
+{
+    SL_TRY(sl_saved_check(call, saved->path, "read", sl_os_page_in(plain, blob->entry->size)));
+    return in_file(call, saved->path, sl_reader_check(call, &saved->reader, blob, plain));
 }
 
 static sluice_status read_file(void *state, size_t offset, void *out, size_t size,
@@ -96,14 +111,24 @@ static sluice_status read_file_at(const sl_call *call, sl_saved *saved, const ch
     return SLUICE_OK;
 }
 
-sluice_status sl_saved_open(const sl_call *call, const char *path, sl_saved **opened)
+static sluice_status map_file(const sl_call *call, sl_saved *saved)
+{
+    int result = sl_os_version(saved->file, &saved->version);
+    if (!result)
+        result = sl_os_map_file(saved->file, saved->reader.input.length, &saved->mapping);
+    return sl_saved_check(call, saved->path, "map", result);
+}
+
+sluice_status sl_saved_open(const sl_call *call, const char *path, bool maps, sl_saved **opened)
 {
     sl_saved *saved;
     SL_NEW(saved, sl_alloc(call, sizeof *saved));
     atomic_init(&saved->references, 1);
     saved->context = sl_context_retain(call->context);
     saved->file = -1;
-    const sluice_status status = read_file_at(call, saved, path);
+    sluice_status status = read_file_at(call, saved, path);
+    if (status == SLUICE_OK && maps)
+        status = map_file(call, saved);
     if (status == SLUICE_OK)
         *opened = saved;
     else
@@ -127,7 +152,7 @@ static sluice_status expect_schema(const sl_call *call, const sl_saved *old, con
 
 sluice_status sl_saved_reopen(const sl_call *call, const sl_saved *old, sl_saved **saved)
 {
-    SL_TRY(sl_saved_open(call, old->path, saved));
+    SL_TRY(sl_saved_open(call, old->path, old->mapping != NULL, saved));
     sl_buffer schemas = {0};
     const sluice_status status = expect_schema(call, old, *saved, &schemas);
     sl_buffer_free(call->context, &schemas);

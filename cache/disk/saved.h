@@ -3,6 +3,7 @@
 #ifndef SL_SAVED_H
 #define SL_SAVED_H
 
+#include "cache/disk/file.h"
 #include "columnar/format/contents.h"
 
 /* The file stays open, so it can still be read after its name is given to another. */
@@ -10,6 +11,8 @@ typedef struct sl_saved {
     atomic_size_t references; /* its dataset, and the editions and records that read it */
     sluice_context *context;
     int file;
+    const uint8_t *mapping;  /* or NULL; only chunks are read there, so bad metadata is no signal */
+    sl_file_version version; /* that was mapped */
     sl_reader reader;
     sl_pool pool;     /* holds the rest */
     const char *path; /* absolute */
@@ -21,9 +24,9 @@ typedef struct sl_saved {
 sl_saved *sl_saved_retain(sl_saved *saved);
 void sl_saved_release(sl_saved *saved);
 
-sluice_status sl_saved_open(const sl_call *call, const char *path, sl_saved **opened);
+sluice_status sl_saved_open(const sl_call *call, const char *path, bool maps, sl_saved **opened);
 
-/* Opens whatever has the same path now. It must have the same schema. */
+/* Opens whatever has the same path now, in the same way. It must have the same schema. */
 sluice_status sl_saved_reopen(const sl_call *call, const sl_saved *old, sl_saved **saved);
 
 /* Fills an empty buffer with the name that it was saved with, or else the file's, without its
@@ -49,5 +52,13 @@ sluice_status sl_saved_directory(const sl_call *call, const sl_saved *saved, siz
                                  sl_directory *directory);
 sluice_status sl_saved_load(const sl_call *call, const sl_saved *saved, sl_codec *codec,
                             const sl_blob *blob, void *stored, void *plain);
+
+/* For a mapped file. Whether no one has written to it, so that what was checked there still holds
+ * and the mapping has no pages that the file lacks. */
+bool sl_saved_is_intact(const sl_saved *saved);
+
+/* Checks a blob that lies at `plain` in the mapping. */
+sluice_status sl_saved_check_in_place(const sl_call *call, const sl_saved *saved,
+                                      const sl_blob *blob, const uint8_t *plain);
 
 #endif

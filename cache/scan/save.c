@@ -4,6 +4,8 @@
 #include "columnar/format/writer.h"
 #include "columnar/statistics/summary.h"
 
+#include <sluice/mapped.h>
+
 typedef struct saving {
     sl_replacement target;
     sl_writer writer;
@@ -100,14 +102,15 @@ static sluice_status write_dataset(const sl_call *call, saving *save, sl_driver 
     return sl_saved_check(call, save->path, "replace", sl_os_replace_commit(&save->target));
 }
 
-sluice_status sluice_dataset_save(sluice_dataset *dataset, const char *path,
-                                  const sluice_action_options *options, sluice_error *error)
+static sluice_status save_file(sluice_dataset *dataset, const char *path, bool compress,
+                               const sluice_action_options *options, sluice_error *error)
 {
     SL_ENTER(dataset->cache->context, error);
     const sl_call call = sl_call_on(dataset->cache->context, error);
     if (!path)
         return SL_FAIL(&call, SLUICE_INVALID, "the path is NULL");
-    saving save = {.writer = {.write = write_file, .state = &save, .compress = true}, .path = path};
+    saving save = {.writer = {.write = write_file, .state = &save, .compress = compress},
+                   .path = path};
     const sl_route route = {.end_partition = dataset->partition_count, .in_order = true};
     sl_driver driver;
     sl_driver_begin(&driver, dataset, options, route,
@@ -126,4 +129,17 @@ sluice_status sluice_dataset_save(sluice_dataset *dataset, const char *path,
     sl_buffer_free(call.context, &save.name);
     sl_driver_end(&driver);
     return status;
+}
+
+sluice_status sluice_dataset_save(sluice_dataset *dataset, const char *path,
+                                  const sluice_action_options *options, sluice_error *error)
+{
+    return save_file(dataset, path, true, options, error);
+}
+
+sluice_status sluice_dataset_save_uncompressed(sluice_dataset *dataset, const char *path,
+                                               const sluice_action_options *options,
+                                               sluice_error *error)
+{
+    return save_file(dataset, path, false, options, error);
 }

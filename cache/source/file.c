@@ -2,6 +2,7 @@
  * needed. */
 #include "cache/build/feed.h"
 
+#include <sluice/mapped.h>
 #include <sluice/report.h>
 
 static sluice_status fill_draft(void *opening, const sl_fill *fill, sl_fill_end *end)
@@ -20,15 +21,15 @@ static sluice_status fill_draft(void *opening, const sl_fill *fill, sl_fill_end 
 
 static const sl_source_kind kind = {.fill = fill_draft};
 
-sluice_status sluice_dataset_open(sluice_cache *cache, const char *path, sluice_level level,
-                                  sluice_dataset **dataset, sluice_error *error)
+static sluice_status open_file(sluice_cache *cache, const char *path, bool maps, sluice_level level,
+                               sluice_dataset **dataset, sluice_error *error)
 {
     const sl_call call = sl_call_on(cache->context, error);
     *dataset = NULL;
     if (!path)
         return SL_FAIL(&call, SLUICE_INVALID, "the path is NULL");
     sl_origin origin = {.kind = &kind};
-    SL_TRY(sl_saved_open(&call, path, &origin.saved));
+    SL_TRY(sl_saved_open(&call, path, maps, &origin.saved));
     SL_TRY(sl_dataset_create(&call, cache, origin.saved->reader.schema, &origin,
                              origin.saved->reader.partitions, level, dataset));
 
@@ -42,4 +43,16 @@ sluice_status sluice_dataset_open(sluice_cache *cache, const char *path, sluice_
         *dataset = NULL;
     }
     return status;
+}
+
+sluice_status sluice_dataset_open(sluice_cache *cache, const char *path, sluice_level level,
+                                  sluice_dataset **dataset, sluice_error *error)
+{
+    return open_file(cache, path, false, level, dataset, error);
+}
+
+sluice_status sluice_dataset_map(sluice_cache *cache, const char *path, sluice_level level,
+                                 sluice_dataset **dataset, sluice_error *error)
+{
+    return open_file(cache, path, true, level, dataset, error);
 }

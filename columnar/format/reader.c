@@ -164,20 +164,19 @@ sluice_status sl_reader_load(const sl_call *call, const sl_reader *reader, sl_co
     return in_blob(call, reader, blob, status);
 }
 
+sluice_status sl_reader_check(const sl_call *call, const sl_reader *reader, const sl_blob *blob,
+                              const void *plain)
+{
+    sluice_status status =
+        sl_verify(call, "a chunk", plain, blob->entry->size, blob->entry->checksum);
+    if (status == SLUICE_OK)
+        status = validate(call, reader, blob, plain);
+    return in_blob(call, reader, blob, status);
+}
+
 sluice_status sl_reader_in_place(const sl_call *call, const sl_reader *reader, const sl_blob *blob,
                                  const void **plain)
 {
-    const sl_entry *entry = blob->entry;
-    const uint8_t *data = reader->input.data;
-    *plain = NULL;
-    if (!data || sl_entry_is_compressed(entry) || ((uintptr_t)data + entry->offset) % 8 != 0)
-        return SLUICE_OK;
-
-    sluice_status status =
-        sl_verify(call, "a chunk", data + entry->offset, entry->size, entry->checksum);
-    if (status == SLUICE_OK)
-        status = validate(call, reader, blob, data + entry->offset);
-    if (status == SLUICE_OK)
-        *plain = data + entry->offset;
-    return in_blob(call, reader, blob, status);
+    *plain = sl_entry_in_place(blob->entry, reader->input.data);
+    return *plain ? sl_reader_check(call, reader, blob, *plain) : SLUICE_OK;
 }

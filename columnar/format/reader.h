@@ -72,6 +72,17 @@ static inline sl_blob sl_dictionary_blob(const sl_dictionary_entry *dictionary)
 sluice_status sl_reader_load(const sl_call *call, const sl_reader *reader, sl_codec *codec,
                              const sl_blob *blob, void *stored, void *plain);
 
+/* Where a blob can be scanned among the saved bytes, or NULL. It is NULL if they are. */
+static inline const uint8_t *sl_entry_in_place(const sl_entry *entry, const uint8_t *saved)
+{
+    const bool is_aligned = ((uintptr_t)saved + entry->offset) % 8 == 0;
+    return saved && is_aligned && !sl_entry_is_compressed(entry) ? saved + entry->offset : NULL;
+}
+
+/* Checks the bytes of a blob that is not compressed, which are aligned to 8. */
+sluice_status sl_reader_check(const sl_call *call, const sl_reader *reader, const sl_blob *blob,
+                              const void *plain);
+
 /* Checks a blob where it lies in the input. `*plain` is NULL if it cannot be scanned there. */
 sluice_status sl_reader_in_place(const sl_call *call, const sl_reader *reader, const sl_blob *blob,
                                  const void **plain);

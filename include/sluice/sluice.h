@@ -10,6 +10,7 @@
 #include <sluice/groups.h>
 #include <sluice/kernels.h>
 #include <sluice/limits.h>
+#include <sluice/mapped.h>
 #include <sluice/packed.h>
 #include <sluice/query.h>
 #include <sluice/reader.h>

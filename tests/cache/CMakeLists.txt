@@ -1,7 +1,7 @@
 add_library(test_rig OBJECT answers.c flat_source.c pulls.c rig.c system.c)
 target_link_libraries(test_rig PUBLIC sluice_test_support sluice::sluice)
 foreach(function make_directory create_private open close read write truncate
-        replace_begin replace_commit replace_end map unmap)
+        replace_begin replace_commit replace_end map unmap version map_file unmap_file page_in)
     target_link_options(test_rig INTERFACE LINKER:--wrap=sl_os_${function})
 endforeach()
 
@@ -12,6 +12,11 @@ add_executable(check_crew crew.c)
 target_link_libraries(check_crew PRIVATE sluice_test_support sluice::sluice)
 add_test(NAME crew COMMAND check_crew)
 set_tests_properties(threads crew PROPERTIES LABELS threads)
+
+add_executable(check_mapped_threads mapped_threads.c)
+target_link_libraries(check_mapped_threads PRIVATE test_rig)
+add_test(NAME mapped_threads COMMAND check_mapped_threads)
+set_tests_properties(mapped_threads PROPERTIES LABELS threads)
 
 if(TARGET PkgConfig::Criterion)
     file(GLOB suites CONFIGURE_DEPENDS */*.c)

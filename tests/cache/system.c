@@ -103,3 +103,27 @@ WRAP(void, unmap, void *memory, size_t size)
     test_system.mapped_bytes -= size;
     __real_sl_os_unmap(memory, size);
 }
+
+WRAP(int, version, int file, sl_file_version *version)
+{
+    return fails() ? test_system.error : __real_sl_os_version(file, version);
+}
+
+WRAP(int, map_file, int file, size_t size, const uint8_t **bytes)
+{
+    const int result = fails() ? test_system.error : __real_sl_os_map_file(file, size, bytes);
+    test_system.mapped_bytes += result ? 0 : size;
+    return result;
+}
+
+WRAP(void, unmap_file, const uint8_t *bytes, size_t size)
+{
+    test_system.mapped_bytes -= size;
+    __real_sl_os_unmap_file(bytes, size);
+}
+
+WRAP(int, page_in, const uint8_t *bytes, size_t size)
+{
+    test_system.bytes_paged_in += size;
+    return fails() ? test_system.error : __real_sl_os_page_in(bytes, size);
+}

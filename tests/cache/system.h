@@ -16,7 +16,7 @@ extern struct test_system {
     atomic_bool disk_is_full;
 
     atomic_size_t open_files, mapped_bytes;
-    atomic_size_t reads, bytes_read;
+    atomic_size_t reads, bytes_read, bytes_paged_in;
 
     atomic_size_t spill_file_count;
     int spill_files[TEST_SPILL_FILES]; /* descriptors, in the order of their creation */

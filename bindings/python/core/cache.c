@@ -181,12 +181,14 @@ static PyObject *open_dataset(PyObject *Py_UNUSED(module), PyObject *args)
     sluice_cache *cache;
     const char *path;
     sluice_level level;
-    if (!PyArg_ParseTuple(args, "O&yI", to_cache, &cache, &path, &level))
+    int maps;
+    if (!PyArg_ParseTuple(args, "O&yIp", to_cache, &cache, &path, &level, &maps))
         return NULL;
     sluice_dataset *dataset = NULL;
     sluice_error error;
     sluice_status status;
-    WITHOUT_GIL(status = sluice_dataset_open(cache, path, level, &dataset, &error));
+    WITHOUT_GIL(status = maps ? sluice_dataset_map(cache, path, level, &dataset, &error)
+                              : sluice_dataset_open(cache, path, level, &dataset, &error));
     return dataset_or_failure(status, dataset, &error);
 }
 
@@ -277,11 +279,15 @@ static PyObject *save(PyObject *Py_UNUSED(module), PyObject *args)
     sluice_dataset *dataset;
     const char *path;
     action saving;
-    if (!PyArg_ParseTuple(args, "O&yO&", to_dataset, &dataset, &path, to_action, &saving))
+    int compress;
+    if (!PyArg_ParseTuple(args, "O&ypO&", to_dataset, &dataset, &path, &compress, to_action,
+                          &saving))
         return NULL;
     sluice_error error;
     sluice_status status;
-    WITHOUT_GIL(status = sluice_dataset_save(dataset, path, &saving.options, &error));
+    WITHOUT_GIL(status = compress ? sluice_dataset_save(dataset, path, &saving.options, &error)
+                                  : sluice_dataset_save_uncompressed(dataset, path, &saving.options,
+                                                                     &error));
     return action_finish(&saving, status, &error);
 }
 

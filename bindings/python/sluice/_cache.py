@@ -182,11 +182,17 @@ class Cache:
         path: Path,
         level: StorageLevel = StorageLevel.MEMORY_AND_DISK,
         *,
+        mmap: bool = False,
         name: str | None = None,
     ) -> Dataset:
-        """A dataset whose lineage is a file that `Dataset.save` wrote. Chunks are read, and
-        checked, when a query first needs them."""
-        handle = _core.open_dataset(self._handle, _arguments.path("the path", path), to_bits(level))
+        """A dataset whose lineage is a file that `save` wrote. Chunks are read, and checked, when a
+        query first needs them.
+
+        With `mmap`, those that were saved with `compress=False` are scanned in place, in pages that
+        processes share and no budget counts. Replace such a file by a save or a rename.
+        """
+        file = _arguments.path("the path", path)
+        handle = _core.open_dataset(self._handle, file, to_bits(level), mmap)
         return _named(Dataset(handle, Source(), False), name)
 
     def encode(self, data: _arrow.Data) -> list[Batch]:

@@ -58,17 +58,19 @@ class Dataset(Query):
         self,
         path: _arguments.Path,
         *,
+        compress: bool = True,
         threads: int | None = None,
         retain: bool = True,
         progress: Callable[[Progress], bool | None] | None = None,
     ) -> None:
         """Writes one file for `Cache.open`, which appears complete or not at all.
 
-        The keywords are those of `options`.
+        Without `compress` the file is larger, and can be scanned in place when it is mapped. The
+        other keywords are those of `options`.
         """
         options = action_options(self._table, threads, retain, progress)
         with self._action():
-            _core.save(self._handle, _arguments.path("the path", path), options)
+            _core.save(self._handle, _arguments.path("the path", path), compress, options)
 
 
 class Batch(Query):

@@ -28,6 +28,15 @@ def test_a_golden_file_holds_what_its_twin_does(any_cache, name):
     assert_identical(any_cache.open(GOLDEN / f"{name}.sluice"), twin(name))
 
 
+@pytest.mark.parametrize("name", FILES)
+def test_a_golden_file_is_whole_mapped_or_not_and_compressed_or_not(cache, name, tmp_path):
+    mapped = cache.open(GOLDEN / f"{name}.sluice", mmap=True)
+    assert_identical(mapped, twin(name))
+    mapped.save(tmp_path / "plain", compress=False)
+    for mmap in True, False:
+        assert_identical(cache.open(tmp_path / "plain", mmap=mmap), twin(name))
+
+
 def test_a_file_of_one_batch_is_that_batch(cache):
     batch = cache.open_batch((GOLDEN / "v1/types.sluice").read_bytes())
     assert_identical(batch, twin("v1/types"))
