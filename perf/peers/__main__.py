@@ -12,6 +12,7 @@ from . import (
     compare,
     dashboard,
     engines,
+    hosts,
     kernels,
     scaling,
     selectivity,
@@ -41,10 +42,13 @@ _EXAMPLES = """examples:
   ./dev bench peers sweep --seed 7                   other columns, and other mixtures of them
   ./dev bench peers sweep -q 'group*text'            the shapes that have those words in their names
   ./dev bench peers dashboard -q 'q1?' hubs          ten of ClickBench's queries, and another
+  ./dev bench peers hosts --help                     engines over Sluice, against their own tables
 """
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["hosts"]:  # apart, since the sections hold Polars to one thread for good
+        return hosts.main(sys.argv[2:])
     parser = _parser()
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(_SECTIONS):
@@ -72,10 +76,7 @@ def main() -> int:
         _SECTIONS[name].run(settings, report)
     if report.is_empty:
         parser.error("nothing matches that choice of sections, datasets and queries")
-    report.note(f"\nThe figures are in {arguments.json}")
-    for failure in report.failures:
-        print(f"FAILED: {failure}", file=sys.stderr)
-    return 1 if report.failures else 0
+    return report.conclude()
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -16,7 +16,7 @@ import sluice
 
 NOTICE = "Figures derived from TPC-H are not comparable to official TPC results."
 _PACKAGES = (
-    "sluice-cache duckdb polars chdb chdb-core tableauhyperapi vortex-data "
+    "sluice-cache duckdb polars datafusion chdb chdb-core tableauhyperapi vortex-data "
     "pyarrow numpy tpchgen-cli"
 )
 
@@ -70,6 +70,13 @@ class Report:
         self.failures.append(message)
         self.note(f"FAILED: {message}")
         self._save()
+
+    def conclude(self) -> int:
+        """The exit status."""
+        self.note(f"\nThe figures are in {self._path}")
+        for failure in self.failures:
+            print(f"FAILED: {failure}", file=sys.stderr)
+        return 1 if self.failures else 0
 
     def _save(self) -> None:
         self.is_empty = False

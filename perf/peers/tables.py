@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
-import sysconfig
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import tpch
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build" / "peers"
@@ -59,15 +57,7 @@ class Table:
 
 
 def lineitem(scale: float) -> Table:
-    path = BUILD / f"lineitem-{scale:g}.parquet"
-    if not path.exists():
-        print(f"Generating {path.relative_to(ROOT)}", flush=True)
-        BUILD.mkdir(parents=True, exist_ok=True)
-        generator = Path(sysconfig.get_path("scripts"), "tpchgen-cli")
-        with tempfile.TemporaryDirectory(dir=BUILD) as partial:
-            options = [f"--scale-factor={scale}", "--tables=lineitem", f"--output-dir={partial}"]
-            subprocess.run([generator, "parquet", "--quiet", *options], check=True)
-            Path(partial, "lineitem.parquet").rename(path)
+    path = tpch.generate(BUILD, scale, ["lineitem"])["lineitem"]
     return Table(path.stem, path, scale)
 
 

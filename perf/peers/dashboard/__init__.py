@@ -1,7 +1,7 @@
 """Whole dashboard queries: ClickBench's, and the same kinds on the public tables.
 
-`query` is the form in which `clickbench` and `analyses` list them, and `engines` and `sql` spell
-them. `hits` makes ClickBench's table, and `answers` checks results.
+`query` is the form in which `clickbench` and `analyses` list them, and `engines`, `sql` and
+`frames` spell them. `hits` makes ClickBench's table, and `answers` checks results.
 """
 
 from __future__ import annotations

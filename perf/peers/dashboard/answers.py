@@ -17,19 +17,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..answers import TOLERANCE
-from .query import Query
-from .sql import DUCKDB, Dialect
 
 Row: TypeAlias = tuple[Any, ...]
 
 
 class Answer:
-    def __init__(self, table: pa.Table, query: Query) -> None:
+    def __init__(self, table: pa.Table, candidates: str, limit: int | None) -> None:
+        """`candidates` is a statement on the table `t`, made by `sql.with_places`."""
         database = duckdb.connect()
         database.register("t", table)
-        self._candidates = database.sql(Dialect(DUCKDB).candidates(query)).to_arrow_table()
+        self._candidates = database.sql(candidates).to_arrow_table()
         places = 1 + pc.max(self._candidates["last_place"]).as_py() if self._candidates else 0
-        self.length: int = min(places, query.limit or places)
+        self.length: int = min(places, limit or places)
         kinds = self._candidates.schema.types[:-2]
         self._is_float = [pa.types.is_floating(kind) for kind in kinds]
 

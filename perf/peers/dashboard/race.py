@@ -17,6 +17,7 @@ from .answers import Answer
 from .engines import Copy
 from .engines.sluice import Sluice
 from .query import Query
+from .sql import DUCKDB, Dialect
 
 _SECONDS_A_QUERY = 0.4
 _TRIAL_RUNS = 5
@@ -61,7 +62,7 @@ class Track:
         """An engine that answers wrongly is reported and left out."""
         self.report.progress(f"{query.name:40}")
         title = f"{query.name} on {self.table.name}"
-        answer = Answer(source.table, query)
+        answer = Answer(source.table, Dialect(DUCKDB).candidates(query), query.limit)
         if not answer.length:
             self.report.fail(f"{title} has an empty result")
         winners = {}

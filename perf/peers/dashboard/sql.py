@@ -1,4 +1,4 @@
-"""The queries in the SQL of DuckDB, ClickHouse and Hyper."""
+"""The queries in the SQL of DuckDB, ClickHouse, DataFusion and Hyper."""
 
 from __future__ import annotations
 
@@ -45,6 +45,7 @@ CLICKHOUSE = DUCKDB | {
     "median": "quantileExactInclusive(0.5)({0})",
     "arg_max": "argMax({0}, {1})",
 }
+DATAFUSION = DUCKDB | {"bytes": "octet_length({0})"}
 # Hyper divides integers as integers, and gives their mean only a few decimals.
 HYPER = DUCKDB | {
     "/": "(CAST({0} AS DOUBLE PRECISION) / {1})",
@@ -52,6 +53,15 @@ HYPER = DUCKDB | {
     "bytes": "octet_length({0})",
     "arg_max": "max_by({0}, {1})",
 }
+
+
+def with_places(outputs: str, source: str, order: str, limit: int | None, offset: int) -> str:
+    """Each row that may be in a result, with the first and last places that it may take."""
+    window = f"OVER (ORDER BY {order})" if order else "OVER ()"
+    start = f"rank() {window} - {offset + 1} AS first_place"
+    end = f"count(*) {window} - {offset + 1} AS last_place"
+    within = f" AND first_place < {limit}" if limit else ""
+    return f"SELECT {outputs}, {start}, {end} FROM {source} QUALIFY last_place >= 0{within}"
 
 
 @dataclass(frozen=True)
@@ -62,24 +72,22 @@ class Dialect:
     has_escapes: bool = False  # backslashes, in strings
 
     def statement(self, query: Query) -> str:
-        text = self._unordered(query)
+        text = f"SELECT {self._outputs(query)} FROM {self._source(query)}"
         if query.order:
-            text += f" {self._order(query)}"
+            text += f" ORDER BY {self._order(query)}"
         if query.limit:
             text += f" LIMIT {query.limit}"
         return f"{text} OFFSET {query.offset}" if query.offset else text
 
     def candidates(self, query: Query) -> str:
-        """Each row that may be in the result, with the first and last places that it may take."""
-        window = f"OVER ({self._order(query) if query.order else ''})"
-        start = f"rank() {window} - {query.offset + 1} AS first_place"
-        end = f"count(*) {window} - {query.offset + 1} AS last_place"
-        within = f" AND first_place < {query.limit}" if query.limit else ""
-        return f"{self._unordered(query, start, end)} QUALIFY last_place >= 0{within}"
+        outputs, order = self._outputs(query), self._order(query)
+        return with_places(outputs, self._source(query), order, query.limit, query.offset)
 
-    def _unordered(self, query: Query, *extras: str) -> str:
-        outputs = (f"{self._term(each)} AS c{at}" for at, each in enumerate(query.outputs))
-        text = f"SELECT {', '.join((*outputs, *extras))} FROM {self.table}"
+    def _outputs(self, query: Query) -> str:
+        return ", ".join(f"{self._term(each)} AS c{at}" for at, each in enumerate(query.outputs))
+
+    def _source(self, query: Query) -> str:
+        text = self.table
         if query.where:
             text += f" WHERE {self._term(query.where)}"
         if query.keys:
@@ -89,7 +97,7 @@ class Dialect:
         return text
 
     def _order(self, query: Query) -> str:
-        return "ORDER BY " + ", ".join(
+        return ", ".join(
             f"{self._term(each.by)} {'DESC' if each.descending else 'ASC'} NULLS LAST"
             for each in query.order
         )
