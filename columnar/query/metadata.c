@@ -71,8 +71,11 @@ static bool only_passes_columns(const sluice_query *query)
 {
     for (uint32_t i = 0; i < query->selections.count; i++) {
         const sl_result *result = sl_result_at(&query->selections, i);
-        if (result->value->kind != SL_TERM_COLUMN || result->encoded ||
-            strcmp(result->type.name, sl_term_field(result->value)->name) != 0)
+        if (result->value->kind != SL_TERM_COLUMN || result->encoded)
+            return false;
+        const sl_type *column = sl_term_field(result->value);
+        if (strcmp(result->type.name, column->name) != 0 ||
+            strcmp(result->type.format, column->format) != 0)
             return false;
     }
     return !query->outline.aggregates;

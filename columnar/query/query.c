@@ -3,6 +3,7 @@
 
 #include "columnar/query/expression/logic.h"
 #include "columnar/query/filter/judge.h"
+#include "columnar/query/function/step/fit.h"
 #include "columnar/query/metadata.h"
 #include "columnar/query/order/order.h"
 #include "columnar/query/result/result.h"
@@ -126,13 +127,22 @@ static const sl_term *accept_value(sluice_query *query, sluice_expr value)
     return sl_query_accepts(query, &value, 1) ? sl_term_value(&query->builder, value) : NULL;
 }
 
+/* Strings that only change their layout need no computing: they are decoded into the new one. */
+static const sl_term *before_new_layout(const sl_term *value)
+{
+    const sl_term *before = sl_term_before_fit(value);
+    const sl_type *column = column_of(before);
+    return column && column->domain == SL_DOMAIN_BYTES && sl_type_wrapped(column) < 0 ? before
+                                                                                      : value;
+}
+
 void sluice_query_select(sluice_query *query, const char *name, sluice_expr value)
 {
     SL_COMPUTING;
     value = accept_value(query, value);
     if (value)
         add_result(query, &query->selections, name, value,
-                   (sl_result){.value = value,
+                   (sl_result){.value = before_new_layout(value),
                                .type = *(column_of(value) ? column_of(value) : value->type)});
 }
 

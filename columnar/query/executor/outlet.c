@@ -10,7 +10,7 @@ _Static_assert(sizeof(sluice_slice) == sizeof(sl_slice), "slices are given as th
 
 static const sl_type *type_of(const sl_outlet *outlet)
 {
-    return outlet->result->value->type;
+    return sl_type_values(&outlet->result->type);
 }
 
 static bool is_nested(const sl_outlet *outlet)

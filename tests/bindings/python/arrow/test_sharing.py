@@ -167,3 +167,30 @@ def test_batches_with_one_stored_dictionary_give_one_that_outlives_the_cache(kin
     assert len(holders) == 4
     assert len({holder.buffers()[2].address for holder in holders}) == 1
     assert found.to_pylist() == plain.filter(table["n"].to_numpy() < 2000).to_pylist()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("kind", ["string", "large_string", "binary"])
+def test_strings_cast_to_views_share_their_text(cache, kind, shape):
+    values = pa.array(LONG, kind).take(pa.array(positions(len(LONG), shape)))
+    views = pa.binary_view() if kind == "binary" else pa.string_view()
+    dataset = cache.cache(with_key(x=values))
+    for query, rows in selections(dataset):
+        found = checked(query.select(x=col("x").cast(views)))
+        assert found.type == views
+        assert found.to_pylist() == values.take(rows).to_pylist()
+        assert text_size(found.chunks) <= sum(map(len, LONG))
+
+
+def test_a_column_comes_in_several_layouts_at_once(cache):
+    values = pa.array([*LONG, "", "short"]).take(pa.array(positions(22, "some null")))
+    nested = pa.StructArray.from_arrays([values], ["y"], mask=pa.array(np.arange(ROWS) % 5 == 0))
+    table = with_key(x=values, s=nested, coded=values.dictionary_encode())
+    dataset, views = cache.cache(table), pa.string_view()
+    columns = {"x": col("x"), "y": col("s").field("y"), "coded": col("coded")}
+    for query in dataset, dataset.sort("n"), dataset.filter(col("n") < 99).limit(50):
+        for name, column in columns.items():
+            found = query.select(a=column.cast(views), b=column, c=column.cast(pa.large_string()))
+            expected = checked(query.select(x=column)).to_pylist()
+            assert pa.schema(found).types[::2] == [views, pa.large_string()]
+            assert all(checked(found, each).to_pylist() == expected for each in "abc"), name
