@@ -1,6 +1,7 @@
 """What ./dev shows of a build."""
 
 import os
+import re
 import subprocess
 
 # Stands in for a build that fails after a hundred steps.
@@ -21,3 +22,13 @@ def test_the_demo_shows_the_errors_of_its_build_and_not_the_steps(checkout, tmp_
     )
     assert done.returncode == 1
     assert done.stdout.endswith("== Building with the release preset\ndemo.c:1:1: error: oops\n")
+
+
+def test_an_unknown_spark_is_refused_with_the_versions_that_are_pinned(checkout):
+    done = subprocess.run(
+        [checkout / "dev", "test", "spark", "3.4"], capture_output=True, text=True
+    )
+    assert done.returncode == 2
+    (offer,) = (line for line in done.stderr.splitlines() if "older" in line)
+    pins = (checkout / "bindings/spark/releases.txt").read_text()
+    assert re.findall(r"\d\.\d", offer) == re.findall(r"^pyspark==(\d\.\d)\.", pins, re.M)

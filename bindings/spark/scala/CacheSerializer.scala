@@ -3,12 +3,10 @@ package sluice.spark
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
-import org.apache.spark.sql.columnar.{CachedBatch, CachedBatchSerializer}
-import org.apache.spark.sql.execution.SparkPlan
-import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
+import org.apache.spark.sql.columnar.CachedBatch
 import org.apache.spark.sql.execution.columnar.DefaultCachedBatchSerializer
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.sql.types.{StructField, StructType}
+import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.storage.StorageLevel
 
@@ -17,21 +15,18 @@ import org.apache.spark.storage.StorageLevel
   * A table with a type that has no Form goes whole to Spark's default serializer. The choice rests
   * on the types alone, so every method makes the same one.
   */
-final class CacheSerializer extends CachedBatchSerializer {
+final class CacheSerializer extends SerializerShim {
   import CacheSerializer._
 
-  def supportsColumnarInput(schema: Seq[Attribute]): Boolean = hasForm(structOf(schema))
+  Version.check()
+
+  /** Before 4.1, this also has Spark turn the rows of an adaptive plan into columns. */
+  def supportsColumnarInput(schema: Seq[Attribute]): Boolean =
+    hasForm(structOf(schema)) &&
+      (Version.isAtLeast(4, 1) || schema.forall(column => isPlain(column.dataType)))
 
   def supportsColumnarOutput(schema: StructType): Boolean =
-    hasForm(schema) || fallback.supportsColumnarOutput(schema)
-
-  /** Asked for columns, an adaptive plan makes rows and converts them. That costs a copy, and fails
-    * for some types.
-    */
-  override def convertToColumnarPlanIfPossible(plan: SparkPlan): SparkPlan = plan match {
-    case _: AdaptiveSparkPlanExec => plan
-    case _ => super.convertToColumnarPlanIfPossible(plan)
-  }
+    if (hasForm(schema)) !pythonTakesColumns else fallback.supportsColumnarOutput(schema)
 
   def convertInternalRowToCachedBatch(
       input: RDD[InternalRow],
@@ -86,6 +81,24 @@ final class CacheSerializer extends CachedBatchSerializer {
 
 private object CacheSerializer {
   private val fallback = new DefaultCachedBatchSerializer
+
+  /** The flat types that every Spark can turn from rows into columns. It fails on a void, a
+    * collated string or a user-defined type.
+    */
+  private def isPlain(t: DataType): Boolean = t match {
+    case BooleanType | StringType | BinaryType | DateType | TimestampType | TimestampNTZType => true
+    case _: NumericType | _: YearMonthIntervalType | _: DayTimeIntervalType => true
+    case _ => false
+  }
+
+  /** A Python UDF that takes columns ignores Spark's limits on the size of its batches, and fails
+    * unless Spark can turn its input and its result from rows into columns. The result's type is not
+    * known here. Nothing is gained either, since it makes rows of all columns but Arrow's own.
+    */
+  private def pythonTakesColumns: Boolean = Version.isAtLeast(4, 2) && {
+    val setting = "spark.sql.execution.arrow.pythonUDF.columnarInput.enabled"
+    SQLConf.get.getConfString(setting).trim.toBoolean
+  }
 
   /** The default serializer's bounds leave out NaN, so it can skip a batch that has a match. */
   private def safeForFallback(predicates: Seq[Expression]): Seq[Expression] =

@@ -14,7 +14,7 @@ import org.apache.spark.sql.types._
   * @param format   Arrow's format string
   * @param width    the bytes of an element of the values buffer, or 0 if there is no such buffer
   */
-private[spark] sealed abstract class Form(
+private[spark] abstract class Form(
     val dataType: DataType,
     val format: String,
     val width: Int,
@@ -48,7 +48,7 @@ private[spark] object Form {
     case t: ArrayType => of(t.elementType).map(new Arrays(t, _))
     case t: MapType => for (k <- of(t.keyType); v <- of(t.valueType)) yield new Maps(t, k, v)
     case t: DecimalType => Some(ofDecimal(t))
-    case t => ofPhysical(t).lift(PhysicalDataType(t))
+    case t => ofPhysical(t).orElse(Shim.forms(t)).lift(PhysicalDataType(t))
   }
 
   def ofStruct(struct: StructType): Option[Structs] = {
@@ -73,8 +73,6 @@ private[spark] object Form {
     case _: PhysicalStringType => new Strings(t)
     case _: PhysicalBinaryType => Binaries
     case _: PhysicalCalendarIntervalType => Intervals
-    case _: PhysicalVariantType => Variants
-    case _: PhysicalBinaryViewType => new Shapes(t)
   }
 
   private object Nulls extends Form(NullType, "c", 1) {
@@ -135,33 +133,17 @@ private[spark] object Form {
     }
   }
 
-  private object Binaries extends Form(BinaryType, "z", 1) {
+  object Binaries extends Form(BinaryType, "z", 1) {
     def appendValue(to: Column, from: SpecializedGetters, i: Int) = to.addBytes(from.getBinary(i))
   }
 
-  /** Geometry and geography. */
-  private final class Shapes(t: DataType) extends Form(t, "z", 1) {
-    def appendValue(to: Column, from: SpecializedGetters, i: Int) = {
-      val shape = from.getBinaryView(i)
-      to.addBytes(shape.getBaseObject, shape.getBaseOffset, shape.numBytes)
-    }
-  }
-
-  /** The children of this and of a variant are in the order that ColumnVector reads them. */
+  /** The children are in the order that ColumnVector reads them. */
   private object Intervals extends Form(CalendarIntervalType, "+s", 0,
       Seq(new Ints(IntegerType), new Ints(IntegerType), new Longs(LongType))) {
     def appendValue(to: Column, from: SpecializedGetters, i: Int) = {
       val interval = from.getInterval(i)
       to.children(0).addInt(interval.months) + to.children(1).addInt(interval.days) +
         to.children(2).addLong(interval.microseconds) + to.endStruct()
-    }
-  }
-
-  private object Variants extends Form(VariantType, "+s", 0, Seq(Binaries, Binaries)) {
-    def appendValue(to: Column, from: SpecializedGetters, i: Int) = {
-      val variant = from.getVariant(i)
-      to.children(0).addBytes(variant.getValue) + to.children(1).addBytes(variant.getMetadata) +
-        to.endStruct()
     }
   }
 

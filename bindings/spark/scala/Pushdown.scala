@@ -122,7 +122,7 @@ private[spark] object Pushdown {
   }
 
   private def every[A](items: Seq[A])(translate: A => Option[Term]): Option[Vector[Term]] = {
-    val terms = items.flatMap(translate).toVector
+    val terms = items.flatMap(translate(_)).toVector
     Option.when(terms.size == items.size)(terms)
   }
 }

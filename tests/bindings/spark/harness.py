@@ -5,11 +5,14 @@ import time
 from pathlib import Path
 
 import pyspark
+import pytest
 from pyspark import StorageLevel
 from pyspark.sql import SparkSession
 
 ROOT = Path(__file__).parents[3]
-JAR = ROOT / "build/spark/sluice-spark.jar"
+VERSION = tuple(int(number) for number in pyspark.__version__.split(".")[:2])
+JARS = {3: ROOT / "build/spark/sluice-spark-3.5.jar", 4: ROOT / "build/spark/sluice-spark.jar"}
+JAR = JARS[VERSION[0]]
 SPARK_HOME = Path(pyspark.__file__).parent
 
 # In PySpark only the first, the level of cache(), keeps objects. The others keep serialized bytes.
@@ -24,12 +27,14 @@ COMMON = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.memory": "2g",
     # In the default stack, whether Spark can analyse a deep predicate depends on the JIT.
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss4m",
+    "spark.driver.extraJavaOptions": "-Xss4m",
     "spark.log.level": "OFF",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.shuffle.partitions": "2",
     "spark.sql.session.timeZone": "UTC",
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",  # as from Spark 4.0 on
+    "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
     "spark.sql.codegen.cache.maxEntries": "2000",
     "spark.sql.geospatial.enabled": "true",
     "spark.sql.timeType.enabled": "true",
@@ -45,6 +50,15 @@ LOCAL = {
 }
 
 
+def since(*version):
+    return pytest.mark.skipif(version > VERSION, reason=f"needs Spark {version[0]}.{version[1]}")
+
+
+def long(*values):
+    """Parameters that only the long run takes."""
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
 def session(settings):
     """The running session if it has these settings, and otherwise a new one in the same JVM."""
     active = SparkSession.getActiveSession()
@@ -57,12 +71,15 @@ def session(settings):
 
 @contextlib.contextmanager
 def setting(spark, key, value):
-    before = spark.conf.get(key)
+    before = spark.conf.get(key, None)
     spark.conf.set(key, value)
     try:
         yield
     finally:
-        spark.conf.set(key, before)
+        if before is None:
+            spark.conf.unset(key)
+        else:
+            spark.conf.set(key, before)
 
 
 def wait_for(condition, seconds=120):
@@ -129,12 +146,20 @@ class Rows:
         return f"<{len(self)} rows>"
 
 
+def columnar_output(spark):
+    """The serializer offers columns only while Spark would not give them to Python UDFs."""
+    if VERSION < (4, 2):
+        return contextlib.nullcontext()
+    return setting(spark, "spark.sql.execution.arrow.pythonUDF.columnarInput.enabled", "false")
+
+
 def columnar_rows(frame):
     """The rows of a plain scan, read through the serializer's columnar output."""
-    scan = scan_of(frame)
-    assert scan.supportsColumnar()
-    execution = frame.sparkSession._jvm.org.apache.spark.sql.execution
-    return Rows(frame, execution.ColumnarToRowExec(scan))
+    with columnar_output(frame.sparkSession):
+        scan = scan_of(frame)
+        assert scan.supportsColumnar()
+        execution = frame.sparkSession._jvm.org.apache.spark.sql.execution
+        return Rows(frame, execution.ColumnarToRowExec(scan))
 
 
 def rows_scanned(frame):

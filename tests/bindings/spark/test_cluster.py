@@ -6,15 +6,21 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import SERIALIZERS, SPARK_HOME, cached, fingerprint, session, storage_of, wait_for
+from harness import (
+    SERIALIZERS,
+    SPARK_HOME,
+    cached,
+    fingerprint,
+    long,
+    session,
+    storage_of,
+    wait_for,
+)
 
-CLUSTER = {
-    "spark.master": "local-cluster[2,1,1024]",
-    "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-}
+CLUSTER = {"spark.master": "local-cluster[2,1,1024]"}
 
 
-@pytest.fixture(params=SERIALIZERS)
+@pytest.fixture(params=[long("Java"), "Kryo"])
 def cluster(request):
     spark = session(CLUSTER | {"spark.serializer": SERIALIZERS[request.param]})
     logs = SPARK_HOME / "work" / spark.sparkContext.applicationId

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import LEVELS, cached, fingerprint
+from harness import LEVELS, cached, fingerprint, long
 
 PREDICATES = {
     "flights": "dep_delay > 60 AND origin IN ('JFK', 'LGA') OR tailnum IS NULL",
@@ -16,11 +16,12 @@ PREDICATES = {
 
 @pytest.mark.skipif("SLUICE_DATA" not in os.environ, reason="SLUICE_DATA is not set")
 @pytest.mark.parametrize("name", PREDICATES)
-def test_answers_match_uncached_spark(spark, name):
+@pytest.mark.parametrize("levels", [LEVELS[:1], long(LEVELS[1:])], ids=["default", "others"])
+def test_answers_match_uncached_spark(spark, name, levels):
     frame = spark.read.parquet(str(Path(os.environ["SLUICE_DATA"], "tables", f"{name}.parquet")))
     queries = [frame, frame.where(PREDICATES[name])]
     expected = [fingerprint(query) for query in queries]
     assert 0 < expected[1][0] < expected[0][0]
-    for level in LEVELS:
+    for level in levels:
         with cached(frame, level):
             assert [fingerprint(query) for query in queries] == expected, level

@@ -14,7 +14,10 @@ from harness import (
     wait_for,
 )
 from py4j.protocol import Py4JJavaError
-from pyspark.errors import SparkRuntimeException
+from pyspark.errors import PySparkException
+
+# Spark 3.5 does not translate the error of raise_error.
+FAILURE = (PySparkException, Py4JJavaError)
 
 
 def batches_of(frame):
@@ -59,6 +62,7 @@ def test_a_wide_table_comes_back(spark):
         assert Rows(frame) == expected
 
 
+@pytest.mark.smoke
 def test_damage_is_an_exception_and_spares_the_other_columns(spark, local_directory):
     frame = spark.range(0, 50_000, 1, 1).selectExpr("id", "xxhash64(id) AS noise")
     expected = fingerprint(frame.select("id"))
@@ -75,15 +79,16 @@ def test_damage_is_an_exception_and_spares_the_other_columns(spark, local_direct
 
 def test_a_failed_build_frees_its_memory(spark):
     frame = spark.range(0, 100_000, 1, 1).selectExpr("IF(id < 70000, id, raise_error('lost'))")
-    with pytest.raises(SparkRuntimeException, match="lost"):
+    with pytest.raises(FAILURE, match="lost"):
         frame.cache().count()
     assert native_bytes(spark) == 0
 
 
+@pytest.mark.smoke
 def test_a_scan_that_fails_or_stops_early_frees_its_memory(spark):
     frame = spark.range(0, 200_000, 1, 1)
     with cached(frame):
-        with pytest.raises(SparkRuntimeException, match="lost"):
+        with pytest.raises(FAILURE, match="lost"):
             frame.where("id > 5").selectExpr("assert_true(id < 99, 'lost')").collect()
         assert native_bytes(spark) == 0
         assert frame.where("id > 5").first().id == 6

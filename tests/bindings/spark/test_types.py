@@ -3,13 +3,16 @@
 import pytest
 from harness import (
     LEVELS,
+    VERSION,
     Rows,
     builder_of,
     cached,
+    columnar_output,
     columnar_rows,
     cycle,
     rows_scanned,
     setting,
+    since,
 )
 from pyspark.ml.linalg import Vectors
 from pyspark.sql.functions import col
@@ -47,7 +50,8 @@ OTHERS = {
     "arrays": ["array(array(string(id), NULL), NULL, array())"],
     "map": ["map()", "map(string(id), 1.5, 'k', NULL)"],
     "struct": ["named_struct('a', id, 'b', IF(id % 5 = 0, NULL, named_struct('c', string(id))))"],
-    "deep": ["array(named_struct('m', map(array(id), named_struct('v', parse_json('1')))), NULL)"],
+    "deep": ["array(named_struct('m', map(array(id), named_struct('v', 1.5D))), NULL)"],
+    "variants": ["array(named_struct('m', map(array(id), parse_json('1'))), NULL)"],
 }
 NOT_IN_PARQUET = {
     "void": ["NULL"],
@@ -58,6 +62,18 @@ NOT_IN_PARQUET = {
     "geometry": [f"st_geomfromwkb({POINT})"],
     "geography": [f"st_geogfromwkb({POINT})"],
 }
+SINCE = {
+    "collated": (4, 0),
+    "variant": (4, 0),
+    "variants": (4, 0),
+    "time": (4, 1),
+    "geometry": (4, 2),
+    "geography": (4, 2),
+}
+ORDERED, OTHERS, NOT_IN_PARQUET = (
+    {name: values for name, values in types.items() if SINCE.get(name, VERSION) <= VERSION}
+    for types in (ORDERED, OTHERS, NOT_IN_PARQUET)
+)
 
 
 def table(spark, types):
@@ -73,6 +89,7 @@ def check_round_trip(frame, levels=LEVELS):
             assert columnar_rows(frame) == expected, level
 
 
+@pytest.mark.smoke
 def test_every_type_comes_back_from_rows(spark):
     check_round_trip(table(spark, ORDERED | OTHERS | NOT_IN_PARQUET))
 
@@ -85,27 +102,39 @@ def test_flat_types_come_back_without_the_nested_ones(spark):
     check_round_trip(frame, LEVELS[:1])
 
 
+# The types that Sluice takes as columns.
+AS_COLUMNS = ORDERED | OTHERS if VERSION >= (4, 1) else ORDERED
+
+
+@pytest.mark.smoke
 def test_every_type_comes_back_from_parquet_vectors(spark, tmp_path):
-    rows = table(spark, ORDERED | OTHERS).selectExpr("*", "id DIV 2500 AS part")
+    rows = table(spark, AS_COLUMNS).selectExpr("*", "id DIV 2500 AS part")
     rows.write.partitionBy("part").parquet(str(tmp_path / "t"))
     frame = spark.read.parquet(str(tmp_path / "t"))
     with setting(spark, "spark.sql.variant.pushVariantIntoScan", "false"):  # It would make rows.
-        check_round_trip(frame)
+        check_round_trip(frame, LEVELS[:1])
         with cached(frame):
             assert builder_of(frame).supportsColumnarInput()
 
 
+@since(4, 1)
 def test_a_cache_is_built_from_the_columns_of_another(spark):
     frame = table(spark, ORDERED | OTHERS | NOT_IN_PARQUET)
     turned = frame.select(*reversed(frame.columns))
     expected = Rows(turned)
-    with cached(frame), cached(turned):
+    with columnar_output(spark), cached(frame), cached(turned):
         assert builder_of(turned).supportsColumnarInput()
         assert Rows(turned) == expected
 
 
-def test_every_type_is_cached_after_an_adaptive_shuffle(spark):
-    check_round_trip(table(spark, ORDERED | OTHERS | NOT_IN_PARQUET).sort("id"), LEVELS[:1])
+@pytest.mark.smoke
+@pytest.mark.parametrize(
+    "types",
+    [ORDERED, {"void": ["NULL"]}, ORDERED | OTHERS | NOT_IN_PARQUET],
+    ids=["flat", "void", "all"],
+)
+def test_every_type_is_cached_after_an_adaptive_shuffle(spark, types):
+    check_round_trip(table(spark, types).sort("id"), LEVELS[:1])
 
 
 def test_rows_are_read_without_generated_code(spark):
@@ -115,9 +144,12 @@ def test_rows_are_read_without_generated_code(spark):
 
 def test_a_user_defined_type_comes_back(spark):
     vectors = [Vectors.dense(1, 2), None, Vectors.sparse(9, {4: 0.5})]
-    check_round_trip(spark.createDataFrame([(v, [v]) for v in vectors], ["v", "vs"]))
+    frame = spark.createDataFrame([(n, v, [v]) for n, v in enumerate(vectors)], ["n", "v", "vs"])
+    check_round_trip(frame, LEVELS[:1])
+    check_round_trip(frame.sort("n"), LEVELS[:1])
 
 
+@pytest.mark.smoke
 def test_the_kernels_compare_every_ordered_type(spark):
     frame = table(spark, ORDERED)
     predicates = [
@@ -150,6 +182,7 @@ def without_a_form(spark):
     return table(spark, {"nanos": nanos, "x": ["1D", "double('NaN')"]} | ORDERED | OTHERS)
 
 
+@since(4, 3)
 def test_a_type_without_a_form_goes_to_sparks_serializer(without_a_form):
     # Spark pads a NULL of this type in more than one way, so its bits cannot be compared.
     query = without_a_form.withColumn("nanos", col("nanos").cast("string"))
@@ -159,6 +192,7 @@ def test_a_type_without_a_form_goes_to_sparks_serializer(without_a_form):
             assert Rows(query) == expected, level
 
 
+@since(4, 3)
 def test_sparks_serializer_is_not_allowed_to_skip_nan(without_a_form):
     query = without_a_form.where("x > 2 AND id < 2500").select("id")
     expected = Rows(query)

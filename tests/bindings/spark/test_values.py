@@ -1,7 +1,7 @@
 """Values that have broken other columnar systems."""
 
 import pytest
-from harness import LEVELS, Rows, cached, cycle, rows_scanned
+from harness import LEVELS, Rows, cached, cycle, long, rows_scanned
 
 NAN, INF = "double('NaN')", "double('inf')"
 M = "9" * 38
@@ -71,19 +71,20 @@ def repeated(spark, sql_type, values):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_answers_match_uncached_spark(spark, name):
+@pytest.mark.parametrize("levels", [LEVELS[:1], long(LEVELS[1:])], ids=["default", "others"])
+def test_answers_match_uncached_spark(spark, name, levels):
     sql_type, values, predicates = CASES[name]
     frame = repeated(spark, sql_type, values)
     queries = {p: frame.where(p) for p in ["true", *predicates, *LEFT_TO_SPARK.get(name, [])]}
     expected = {p: Rows(query) for p, query in queries.items()}
-    for level in LEVELS:
+    for level in levels:
         with cached(frame, level):
             assert {p: Rows(query) for p, query in queries.items()} == expected, level
-    with cached(frame):
-        scanned = {p: rows_scanned(queries[p]) for p in predicates}
-    assert scanned == {p: len(expected[p]) for p in predicates}
+            scanned = {p: rows_scanned(queries[p]) for p in predicates}
+            assert scanned == {p: len(expected[p]) for p in predicates}
 
 
+@pytest.mark.smoke
 def test_aggregates_match_uncached_spark(spark):
     frame = spark.range(0, 3000, 1, 2).selectExpr(
         f"{cycle(['-0.0D', '0.0D', '1D', NAN, 'NULL'])} AS f",
