@@ -126,8 +126,8 @@ def show(title: str, query: Query, rows: int) -> None:
 
 def demonstrate(table: pa.Table, name: str) -> None:
     cache = sluice.Cache(threads=1)
-    dataset = cache.cache(table, name=name)
     start = time.perf_counter()
+    dataset = cache.cache(table, name=name)
     rows = dataset.count()
     print(f"Sluice {sluice.__version__}, with {cache.isa} kernels")
     print(f"Cached {rows:,} rows in {time.perf_counter() - start:.2f} s")

@@ -269,6 +269,7 @@ static PyObject *count(PyObject *Py_UNUSED(module), PyObject *args)
     sluice_error error;
     sluice_status status;
     WITHOUT_GIL(status = sluice_dataset_count(dataset, &counting.options, &rows, &error));
+    action_end(&counting);
     if (status || counting.raised)
         return action_finish(&counting, status, &error);
     return PyLong_FromUnsignedLongLong(rows);

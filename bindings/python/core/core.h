@@ -95,13 +95,17 @@ void arrow_only_column(const struct ArrowSchema **schema, struct ArrowArray *arr
  * not move once it is filled in. */
 typedef struct action {
     sluice_action_options options;
-    PyObject *progress; /* borrowed; None or a callable */
-    PyObject *raised;   /* the exception that cancelled the action */
-    int64_t next_poll;  /* when to look for signals, in nanoseconds */
+    PyObject *progress;       /* borrowed; None or a callable */
+    PyObject *raised;         /* the exception that cancelled the action */
+    PyObject *meter;          /* of sluice/_progress.py, while a long build shows one */
+    int64_t began, next_poll; /* in nanoseconds; the second is when to look for signals */
 } action;
 
 /* Reads a tuple (threads, serial, retain, progress), which must outlive the action. */
 int to_action(PyObject *options, void *out);
+
+/* Erases what the action has shown. Any action must end so, or by the next, and may do so twice. */
+void action_end(action *self);
 
 /* Like finish, but raises the exception that cancelled the action if there was one. */
 PyObject *action_finish(action *self, sluice_status status, const sluice_error *error);

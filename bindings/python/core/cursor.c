@@ -14,6 +14,7 @@ static void release_cursor(void *pointer)
     cursor *self = pointer;
     sluice_scan_release(self->scan);
     sluice_executor_release(self->executor);
+    action_end(&self->action);
     Py_XDECREF(self->action.raised);
     PyMem_Free(self);
 }

@@ -7,6 +7,7 @@ from ._expr import Aggregate, Descending, Expr, Then, When, col, count, lit, row
 from ._level import StorageLevel
 from ._query import GroupBy, Query, Result
 from ._report import CacheStorage, ColumnStorage, DatasetStorage, Explanation, Progress
+from ._rows import Head
 from .errors import Error
 
 __version__: str = _core.version
@@ -24,6 +25,7 @@ __all__ = [
     "Explanation",
     "Expr",
     "GroupBy",
+    "Head",
     "Progress",
     "Query",
     "Result",

@@ -2,7 +2,9 @@
 
 import operator
 import os
+import re
 from collections.abc import Iterable, Iterator, KeysView
+from fractions import Fraction
 from functools import lru_cache
 from typing import SupportsIndex, TypeAlias, cast
 
@@ -11,6 +13,13 @@ from .errors import InvalidError, TypeMismatchError
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 MAX_THREADS = 2**32 - 1
+
+_UNITS = {
+    "": 1,
+    "b": 1,
+    **{f"{prefix}b": 1000**power for power, prefix in enumerate("kmgt", 1)},
+    **{f"{prefix}ib": 1024**power for power, prefix in enumerate("kmgt", 1)},
+}
 
 # What other libraries take where Sluice takes an expression, by package and class.
 _FOREIGN = {
@@ -74,6 +83,19 @@ def positive_or_default(what: str, value: int | None, high: int = 2**64 - 1) -> 
     return 0 if value is None else integer(what, value, 1, high)
 
 
+def size(what: str, value: int | str, low: int = 0) -> int:
+    """Bytes, from a number or from text such as "1.5 GB"."""
+    if not isinstance(value, str):
+        return integer(what, value, low)
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d{1,20})?)\s*([a-z]*)", value.strip().lower())
+    if not found or found[2] not in _UNITS:
+        raise InvalidError(
+            f"{what} must be a size such as '500MB' or '1.5GiB', in B, kB, MB, GB or TB, or in "
+            f"KiB, MiB, GiB or TiB, not {value!r}"
+        )
+    return integer(what, int(Fraction(found[1]) * _UNITS[found[2]]), low)
+
+
 def name(what: str, value: str) -> str:
     if not isinstance(value, str):
         raise wrong_type(what, "a string", value)
@@ -99,4 +121,4 @@ def path(what: str, value: Path) -> bytes:
         raise wrong_type(what, "a path", value) from None
     if b"\0" in encoded:
         raise InvalidError(f"{what} cannot hold a NUL character: {value!r}")
-    return encoded
+    return os.path.expanduser(encoded)

@@ -1,6 +1,7 @@
 """Data from and to other libraries, through Arrow's PyCapsule protocol."""
 
 import errno
+import importlib
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -39,13 +40,18 @@ _ERRNOS: dict[type[BaseException], int] = {
 }
 
 
-def _is_a(value: object, package: str, kind: str) -> bool:
+def library(name: str) -> Any:
+    """The package needs none of them until one is asked for."""
+    return importlib.import_module(name)
+
+
+def is_a(value: object, package: str, kind: str) -> bool:
     """A value can only come from a library that the program has imported."""
     return isinstance(value, getattr(sys.modules.get(package), kind, ()))
 
 
 def is_reader(value: object) -> bool:
-    return _is_a(value, "pyarrow", "RecordBatchReader")
+    return is_a(value, "pyarrow", "RecordBatchReader")
 
 
 def is_data(value: object) -> bool:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, TypeAlias
 
-from . import _arguments, _arrow, _core, _report
+from . import _arguments, _arrow, _core, _report, _snapshot
 from ._arguments import Path, positive_or_default, wrong_type
 from ._dataset import Batch, Dataset
 from ._level import StorageLevel, to_bits
@@ -18,7 +18,7 @@ from ._source import Source
 from .errors import InvalidError
 
 Partitions: TypeAlias = Sequence[Callable[[], _arrow.HasStream]]
-Limit: TypeAlias = int | Literal["auto"] | None
+Limit: TypeAlias = int | str | None
 Isa: TypeAlias = Literal["best", "scalar", "avx2", "avx512", "neon"]
 Technique: TypeAlias = Literal[
     "pruning", "packing", "runs", "dictionary", "alp", "symbols", "patches", "deltas"
@@ -53,11 +53,13 @@ os.register_at_fork(after_in_child=_renew_lock)
 class Cache:
     """Datasets that share budgets. A cache and all that it makes are thread-safe.
 
-    Limits are in bytes. None is no limit, and "auto" is a quarter of the memory that the process
-    may use. `memory_limit` and `off_heap_limit` cover the cached data, `disk_limit` the spill
-    files, and `scratch_limit` what builds and queries use meanwhile. `spill_dirs` is by default
-    TMPDIR, or else /var/tmp. Each action uses `threads` threads. By default that is one for each
-    CPU that the process may run on, and a source's callables are called one at a time.
+    Limits are bytes, or text such as "1GB" or "512 MiB". None is no limit, and "auto" is a quarter
+    of the memory that the process may use.
+
+    `memory_limit` and `off_heap_limit` cover the cached data, `disk_limit` the spill files, and
+    `scratch_limit` what builds and queries use meanwhile. `spill_dirs` is by default TMPDIR, or
+    else /var/tmp. Each action uses `threads` threads. By default that is one for each CPU that the
+    process may run on, and a source's callables are called one at a time.
     `isa` caps the instruction set and `disabled` switches techniques off; neither changes answers.
     """
 
@@ -68,7 +70,7 @@ class Cache:
         *,
         memory_limit: Limit = "auto",
         off_heap_limit: Limit = "auto",
-        disk_limit: int | None = None,
+        disk_limit: Limit = None,
         scratch_limit: Limit = "auto",
         spill_dirs: Iterable[Path] = (),
         threads: int | None = None,
@@ -91,7 +93,7 @@ class Cache:
             self._context,
             _limit("memory_limit", memory_limit),
             _limit("off_heap_limit", off_heap_limit),
-            positive_or_default("disk_limit", disk_limit),
+            _bound("disk_limit", disk_limit),
             [_arguments.path("a spill directory", each) for each in spill_dirs],
             self._threads,
         )
@@ -112,8 +114,8 @@ class Cache:
         return _report.limit(_core.limits(self._handle)[0])
 
     @memory_limit.setter
-    def memory_limit(self, limit: int | None) -> None:
-        bound = positive_or_default("memory_limit", limit)
+    def memory_limit(self, limit: Limit) -> None:
+        bound = _bound("memory_limit", limit)
         with _setting_limits:
             _core.set_limits(self._handle, bound, _core.limits(self._handle)[1])
 
@@ -123,14 +125,14 @@ class Cache:
         return _report.limit(_core.limits(self._handle)[1])
 
     @off_heap_limit.setter
-    def off_heap_limit(self, limit: int | None) -> None:
-        bound = positive_or_default("off_heap_limit", limit)
+    def off_heap_limit(self, limit: Limit) -> None:
+        bound = _bound("off_heap_limit", limit)
         with _setting_limits:
             _core.set_limits(self._handle, _core.limits(self._handle)[0], bound)
 
-    def shrink(self, size: int) -> int:
+    def shrink(self, size: int | str) -> int:
         """Evicts until `size` bytes of memory have been given back, and returns how many were."""
-        return _core.shrink(self._handle, _arguments.integer("the size", size))
+        return _core.shrink(self._handle, _arguments.size("the size", size))
 
     def storage(self) -> CacheStorage:
         """What the cache and each of its datasets hold now. This builds nothing."""
@@ -158,13 +160,16 @@ class Cache:
             raise InvalidError("schema= is only for a list of callables")
         elif isinstance(source, Query) and (parent := source._parent()) is not None:
             handle = _core.persist_query(self._handle, parent, source._plan, bits)
-            dataset = Dataset(handle, source._table.source, source._table.is_serial)
+            dataset = Dataset(self, handle, source._table.source, source._table.is_serial)
         elif isinstance(source, Result):
             dataset = self._persist_partitions([lambda: source], source, bits, source)
         else:
-            once = Source()
-            handle = _core.persist_stream(self._handle, once.adopt(source), bits)
-            dataset = Dataset(handle, once, self._is_serial)
+            once, frozen = Source(), _snapshot.freeze(source)
+            stream = once.adopt(source if frozen is None else frozen)
+            handle = _core.persist_stream(self._handle, stream, bits)
+            dataset = Dataset(self, handle, once, self._is_serial)
+            if frozen is None:
+                dataset.count()
         return _named(dataset, name)
 
     def cache(
@@ -193,7 +198,7 @@ class Cache:
         """
         file = _arguments.path("the path", path)
         handle = _core.open_dataset(self._handle, file, to_bits(level), mmap)
-        return _named(Dataset(handle, Source(), False), name)
+        return _named(Dataset(self, handle, Source(), False), name)
 
     def encode(self, data: _arrow.Data) -> list[Batch]:
         """The rows as batches that belong to the caller, and count against no budget.
@@ -202,7 +207,7 @@ class Cache:
         """
         arrow_schema, arrays = _arrow.read("the data", data)
         schema = _core.import_schema(self._context, arrow_schema)
-        return [Batch(handle) for array in arrays for handle in _core.encode(schema, array)]
+        return [Batch(self, handle) for array in arrays for handle in _core.encode(schema, array)]
 
     def open_batch(self, data: bytes | bytearray | memoryview) -> Batch:
         """The batch that `Batch.to_bytes` wrote. The bytes need not be trusted."""
@@ -210,7 +215,7 @@ class Cache:
             frozen = data if type(data) is bytes else memoryview(data).tobytes()
         except TypeError:
             raise wrong_type("a saved batch", "bytes", data) from None
-        return Batch(_core.open_batch(self._context, frozen))
+        return Batch(self, _core.open_batch(self._context, frozen))
 
     def _persist_partitions(
         self,
@@ -231,13 +236,18 @@ class Cache:
         parent = None if result is None else result._parent()
         handle = _core.persist_source(self._handle, capsule, len(partitions), source, parent, bits)
         is_serial = self._is_serial if result is None else result._input()._table.is_serial
-        return Dataset(handle, source, is_serial)
+        return Dataset(self, handle, source, is_serial)
 
 
 def _limit(what: str, value: Limit) -> int:
     if isinstance(value, str) and value == "auto":
         return 0
-    return _core.UNLIMITED if value is None else _arguments.integer(what, value, 1)
+    return _core.UNLIMITED if value is None else _arguments.size(what, value, 1)
+
+
+def _bound(what: str, value: Limit) -> int:
+    """For a limit that has no "auto". There, zero is none."""
+    return 0 if value is None else _arguments.size(what, value, 1)
 
 
 def _usable_cpus() -> int:

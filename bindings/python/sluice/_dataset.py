@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from . import _arguments, _core, _report
 from ._level import StorageLevel, from_bits, to_bits
 from ._query import Query, Table, action_options
 from ._report import DatasetStorage, Progress
 from ._source import Source
+
+if TYPE_CHECKING:
+    from ._cache import Cache
 
 
 class Dataset(Query):
@@ -20,9 +23,13 @@ class Dataset(Query):
 
     __slots__ = ("_handle",)
 
-    def __init__(self, handle: _core.Dataset, source: Source, is_serial: bool) -> None:
+    def __init__(
+        self, cache: Cache, handle: _core.Dataset, source: Source, is_serial: bool
+    ) -> None:
         self._handle = handle
-        super().__init__(Table(_core.dataset_schema(handle), source, is_serial, dataset=handle))
+        super().__init__(
+            Table(cache, _core.dataset_schema(handle), source, is_serial, dataset=handle)
+        )
 
     @property
     def storage_level(self) -> StorageLevel:
@@ -32,6 +39,12 @@ class Dataset(Query):
         """Changes the level in place, without reading the source, or undoes `unpersist`."""
         _core.set_level(self._handle, to_bits(level))
         return self
+
+    def cache(self, *, name: str | None = None) -> Self:
+        """This very dataset, which is persisted again if it is not now."""
+        if name is not None:
+            _core.set_name(self._handle, _arguments.name("a dataset's name", name))
+        return self.persist() if self.storage_level == StorageLevel.NONE else self
 
     def unpersist(self, blocking: bool = False) -> Self:
         """Drops the data. A dataset with lineage still answers, from its source.
@@ -78,9 +91,9 @@ class Batch(Query):
 
     __slots__ = ("_handle",)
 
-    def __init__(self, handle: _core.Batch) -> None:
+    def __init__(self, cache: Cache, handle: _core.Batch) -> None:
         self._handle = handle
-        super().__init__(Table(_core.batch_schema(handle), Source(), False, batch=handle))
+        super().__init__(Table(cache, _core.batch_schema(handle), Source(), False, batch=handle))
 
     def to_bytes(self) -> bytes:
         """The batch and its schema in the saved format, for `Cache.open_batch`."""

@@ -5,13 +5,18 @@ from __future__ import annotations
 import sys
 from array import array
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Never, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Never, SupportsIndex, TypeAlias
 
-from . import _arguments, _arrow, _combined, _core, _metadata
+from . import _arguments, _arrow, _combined, _core, _display, _metadata
 from ._expr import Descending, Expr, col, count, lit
 from ._report import Explanation, Progress
+from ._rows import Computed, Head, Rows, first_arrays
 from ._source import Action, Source
 from .errors import InvalidError, TypeMismatchError, UnknownColumnError, UnsupportedError
+
+if TYPE_CHECKING:
+    from ._cache import Cache
+    from ._dataset import Dataset
 
 Column: TypeAlias = str | int | Expr
 SortKey: TypeAlias = Column | Descending
@@ -20,6 +25,7 @@ SortKey: TypeAlias = Column | Descending
 class Table(NamedTuple):
     """What a query reads: a dataset or a single batch."""
 
+    cache: Cache
     schema: _core.Schema
     source: Source
     is_serial: bool  # whether an action that is given no threads reads the source as one would
@@ -27,7 +33,7 @@ class Table(NamedTuple):
     batch: _core.Batch | None = None
 
 
-class Result:
+class Result(Rows):
     """Rows that any Arrow library can read, any number of times. They are computed each time."""
 
     __slots__ = ("__weakref__",)
@@ -41,6 +47,23 @@ class Result:
         """The number of rows."""
         with self._input()._action():
             return _core.drain(self._open())
+
+    def head(self, n: int = 5) -> Head:
+        """Computes the first rows, which print as a table."""
+        rows = _arguments.integer("n", n, high=sys.maxsize)
+        arrays = first_arrays(self._limited(rows)._sluice_arrays(), rows)
+        return Head(_arrow.library("pyarrow").table(Computed(self, arrays)).slice(0, rows))
+
+    def cache(self, *, name: str | None = None) -> Dataset:
+        """The rows as a dataset of the same cache, which its first action will build."""
+        return self._input()._table.cache.cache(self, name=name)
+
+    def save(self, path: _arguments.Path, *, compress: bool = True) -> None:
+        """Writes the rows to a file, as `Dataset.save` does."""
+        file = _arguments.path("the path", path)
+        dataset = self.cache()
+        with dataset._action():
+            _core.save(dataset._handle, file, compress, self._input()._options)
 
     def __arrow_c_schema__(self) -> object:
         return _core.export_schema(self._schema())
@@ -58,6 +81,18 @@ class Result:
         names = self.columns
         shown = _arguments.printable(", ".join(names[:20])) + (", ..." if len(names) > 20 else "")
         return f"<sluice.{type(self).__name__.strip('_')} of {shown or 'no columns'}>"
+
+    def _repr_html_(self) -> str:
+        """The columns alone, since showing a query must not run it."""
+        columns = _display.as_html(_arrow.library("pyarrow").table(Computed(self, iter(()))))
+        return f"{columns}<p>A sluice.{type(self).__name__.strip('_')}: head() shows its rows.</p>"
+
+    def _read(self) -> Computed:
+        return Computed(self, self._sluice_arrays())
+
+    def _limited(self, rows: int) -> Result:
+        """A result that begins with the same rows, and costs less if it can."""
+        return self
 
     def _sluice_arrays(self) -> Iterator[object]:
         """The capsule of each array. `Source.open` knows a result by this name."""
@@ -257,6 +292,9 @@ class Query(Result):
 
     def _input(self) -> Query:
         return self
+
+    def _limited(self, rows: int) -> Result:
+        return self.limit(rows)
 
     def _action(self) -> Action:
         return Action(self._table.source)

@@ -43,7 +43,7 @@ class Source:
     def adopt(self, data: object) -> object:
         """The stream of a source that is read once."""
         if not _arrow.is_reader(data):
-            return _arrow.open_stream("the source", snapshot(data))
+            return _arrow.open_stream("the source", data)
         return _core.create_relay(*_arrow.pull("the source", data), self, 0)
 
 

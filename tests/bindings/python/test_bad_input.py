@@ -78,7 +78,7 @@ def persisted(cache, partition):
 
 BAD_CALLS = [
     (InvalidError, "memory_limit", lambda c: sluice.Cache(memory_limit=-1)),
-    (TypeMismatchError, "disk_limit", lambda c: sluice.Cache(disk_limit="1GB")),
+    (TypeMismatchError, "disk_limit", lambda c: sluice.Cache(disk_limit=1e9)),
     (InvalidError, "isa", lambda c: sluice.Cache(isa="mmx")),
     (UnsupportedError, "avx2|neon", lambda c: [sluice.Cache(isa=isa) for isa in ("avx2", "neon")]),
     (InvalidError, "zip", lambda c: sluice.Cache(disabled=["zip"])),

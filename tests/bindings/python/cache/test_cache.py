@@ -250,7 +250,8 @@ def ctrl_c():
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_cancels_a_build_that_runs_no_python(ctrl_c, threads):
     batch = pa.record_batch({"x": np.arange(65_536) ** 2 % 7})
-    dataset = sluice.Cache(threads=threads).cache(pa.Table.from_batches([batch] * 20_000))
+    reader = pa.Table.from_batches([batch] * 20_000).to_reader()
+    dataset = sluice.Cache(threads=threads).cache(reader)
     ctrl_c()
     with pytest.raises(KeyboardInterrupt):
         dataset.count()
