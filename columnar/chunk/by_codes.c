@@ -5,6 +5,7 @@
 enum {
     FEWEST_ROWS = 8,      /* that are worth a loan of their own */
     ENTRIES_PER_ROW = 64, /* of a shared dictionary, up to which one batch is worth exporting it */
+    STRETCHES = 8,        /* a stretch of its entries is one of at least so many */
     CODES_PER_ROW = 16,   /* up to which an array with an element for each code pays */
 };
 
@@ -68,18 +69,24 @@ static void map_codes(const job *j, const uint32_t *positions)
     }
 }
 
-/* Makes a loan of every row of a part. */
-static sluice_status lend_part(job *j, sl_part *part, size_t text_size, sl_loan **loan)
+/* Makes a loan of some rows of a part. */
+static sluice_status lend_rows(job *j, sl_part *part, sl_row_set rows, size_t text_size,
+                               sl_loan **loan)
 {
     const sl_call *call = &j->decoder->call;
     sl_encoded whole = {.type = part->type, .rows = part->rows, .part = *part};
     SL_TRY(sl_column_init(call, &j->spare, values_of(j)->type));
     if (text_size)
         SL_TRY(sl_buffer_reserve(call, &j->spare.values, text_size));
-    SL_TRY(sl_decode_all(j->decoder, &whole, &j->spare));
+    SL_TRY(sl_decode_rows(j->decoder, &whole, &rows, NULL, &j->spare));
     SL_TRY(sl_outbox_lend(call, &j->spare, loan));
     sl_column_free(call->context, &j->spare);
     return SLUICE_OK;
+}
+
+static sluice_status lend_part(job *j, sl_part *part, size_t text_size, sl_loan **loan)
+{
+    return lend_rows(j, part, (sl_row_set){.n = part->rows}, text_size, loan);
 }
 
 static sluice_status make_entries(void *state, sl_lending *lending)
@@ -178,6 +185,29 @@ static sluice_status borrow_entries(job *j)
     return j->column->loan ? read_codes(j) : SLUICE_OK;
 }
 
+/* For views into a shared dictionary that this thread has not exported. Its entries are sorted, so
+ * rows that belong together may use just one stretch of them. */
+static sluice_status borrow_stretch(job *j)
+{
+    const sl_call *call = &j->decoder->call;
+    const size_t n = j->rows->n;
+    SL_TRY(read_codes(j));
+    const sl_range used = call->kernels->reduce.min_max(SL_U32, positions_of(j), n, NULL);
+    const uint32_t first = (uint32_t)used.low.u, count = (uint32_t)used.high.u - first + 1;
+    if (count > SL_MIN(n, j->coding.count / STRETCHES)) {
+        sl_column_clear(call->context, j->column);
+        return SLUICE_OK;
+    }
+    uint32_t *stretch, *positions = positions_of(j);
+    SL_NEW(stretch, sl_pool_take(call, &j->decoder->batch, count * sizeof *stretch));
+    for (uint32_t i = 0; i < count; i++)
+        stretch[i] = first + i;
+    for (size_t i = 0; i < n; i++)
+        positions[i] -= first;
+    return lend_rows(j, j->coding.entries, (sl_row_set){.list = stretch, .n = count}, 0,
+                     &j->column->loan);
+}
+
 /* Numbers the codes from 1 as they first appear, and lists where they do. Returns how many. */
 static uint32_t find_firsts(const job *j, uint32_t *numbers, uint32_t *firsts)
 {
@@ -229,7 +259,10 @@ static sluice_status borrow_used(job *j)
 static sluice_status borrow(job *j)
 {
     const bool is_declared = is_dictionary(j) && !j->borrower->takes_any_entries;
-    SL_TRY(is_declared ? borrow_list(j) : borrow_entries(j));
+    if (!is_dictionary(j) && j->coding.shared && !*j->borrower->held && j->rows->n >= SL_VECTOR)
+        SL_TRY(borrow_stretch(j));
+    if (!j->column->loan)
+        SL_TRY(is_declared ? borrow_list(j) : borrow_entries(j));
     if (j->column->loan || j->rows->n < FEWEST_ROWS || !can_index(j, j->rows->n))
         return SLUICE_OK;
     return borrow_used(j);

@@ -331,6 +331,33 @@ Test(reader, never_passes_a_null_off_as_a_value)
     tear_down(f);
 }
 
+Test(reader, gives_strings_in_the_layout_that_they_are_cast_to)
+{
+    fixture *f = set_up();
+    sluice_query *q;
+    sluice_reader *reader;
+    CHECK_OK(sluice_query_create(f->encoded.schema, &q, &test_error));
+    const sluice_expr cast[] = {sluice_column(q, "note"), sluice_string(q, "U", 1)};
+    sluice_query_select(q, "large", sluice_call(q, "cast", cast, SL_COUNT(cast)));
+    CHECK_OK(sluice_query_prepare(q, &test_error));
+    CHECK_OK(sluice_reader_create(q, &reader, &test_error));
+    CHECK_OK(sluice_reader_start(reader, f->encoded.batches[0], NULL, NULL, &test_error));
+
+    int64_t offsets[3] = {0};
+    char text[1000];
+    sluice_output output = {.values = offsets, .text = text, .text_capacity = sizeof text};
+    sluice_pull pull = {.columns = &output, .column_count = 1, .most = 2};
+    CHECK_OK(sluice_reader_pull(reader, &pull, &test_error));
+    for (size_t i = 0; i < 2; i++) {
+        const char *note = f->table.rows[i].note;
+        CHECK_EQ(offsets[i + 1] - offsets[i], strlen(note));
+        CHECK(memcmp(text + offsets[i], note, strlen(note)) == 0);
+    }
+    sluice_reader_release(reader);
+    sluice_query_release(q);
+    tear_down(f);
+}
+
 Test(reader, is_not_for_a_query_that_aggregates)
 {
     fixture *f = set_up();

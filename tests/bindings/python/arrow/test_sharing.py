@@ -194,3 +194,19 @@ def test_a_column_comes_in_several_layouts_at_once(cache):
             expected = checked(query.select(x=column)).to_pylist()
             assert pa.schema(found).types[::2] == [views, pa.large_string()]
             assert all(checked(found, each).to_pylist() == expected for each in "abc"), name
+
+
+@pytest.mark.parametrize("nulls", [False, True])
+def test_views_of_neighbouring_entries_take_only_those(cache, nulls):
+    """Each of the partitions, which share a dictionary, has a stretch of it or all of it."""
+    n = np.arange(16 * ROWS)
+    codes = np.where(n < 8 * ROWS, n // 10, n * 7919 % (8 * ROWS // 10))
+    plain = pa.array([f"label {i:034}" for i in range(codes.max() + 1)])
+    plain = plain.take(pa.array(codes, mask=(n % 7 == 0) & nulls))
+    table = pa.table({"x": plain.cast(pa.string_view()), "n": n})
+    dataset = cache.cache(partitions(table, 16), schema=table.schema)
+    assert checked(dataset).to_pylist() == plain.to_pylist()
+    assert "shared" in dataset.storage().columns[0].encodings
+    found = checked(dataset.filter(col("n").between(3 * ROWS + 10, 4 * ROWS - 1)))
+    assert found.to_pylist() == plain[3 * ROWS + 10 : 4 * ROWS].to_pylist()
+    assert nulls or text_size(found.chunks) == (ROWS - 10) // 10 * 40
