@@ -13,6 +13,14 @@ int to_context(PyObject *handle, void *context)
     return to_pointer(handle, context_kind.name, context);
 }
 
+PyObject *context_new(const sluice_context_options *options)
+{
+    sluice_context *context;
+    sluice_error error;
+    sluice_status status = sluice_context_create(options, &context, &error);
+    return status ? fail(status, error.message) : handle_new(&context_kind, context, NULL);
+}
+
 static PyObject *create_context(PyObject *Py_UNUSED(module), PyObject *args)
 {
     sluice_context_options options = SLUICE_INIT(sluice_context_options);
@@ -20,10 +28,7 @@ static PyObject *create_context(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "O&iI", to_size, &options.scratch_limit, &isa, &options.disabled))
         return NULL;
     options.isa = (sluice_isa)isa;
-    sluice_context *context;
-    sluice_error error;
-    sluice_status status = sluice_context_create(&options, &context, &error);
-    return status ? fail(status, error.message) : handle_new(&context_kind, context, NULL);
+    return context_new(&options);
 }
 
 static PyObject *context_isa(PyObject *Py_UNUSED(module), PyObject *handle)

@@ -68,6 +68,8 @@ int to_arrow_stream(PyObject *capsule, void *stream);
 int to_size(PyObject *integer, void *size);
 int to_pointer(PyObject *handle, const char *name, void *pointer);
 
+PyObject *context_new(const sluice_context_options *options);
+
 /* A capsule around a zeroed struct, for the caller to fill in. */
 PyObject *arrow_schema_new(struct ArrowSchema **schema);
 PyObject *arrow_array_new(struct ArrowArray **array);
@@ -111,6 +113,7 @@ void action_end(action *self);
 PyObject *action_finish(action *self, sluice_status status, const sluice_error *error);
 
 extern PyMethodDef arrow_functions[], batch_functions[], cache_functions[], context_functions[],
-    cursor_functions[], gate_functions[], plan_functions[], relay_functions[], values_functions[];
+    cursor_functions[], gate_functions[], plan_functions[], polars_functions[], relay_functions[],
+    values_functions[];
 
 #endif

@@ -12,6 +12,7 @@
 
 typedef struct plan {
     PyObject *schema;       /* the handle of the table's schema */
+    PyObject *pool;         /* None, or the handle of the context that gives it memory */
     PyObject *steps;        /* None, or the pair (earlier steps, last step) */
     scope draft;            /* its first query is NULL if there is none */
     sluice_query *prepared; /* NULL until it is needed */
@@ -30,6 +31,7 @@ static void release_plan(void *pointer)
     discard(&self->draft);
     sluice_query_release(self->prepared);
     Py_DECREF(self->steps);
+    Py_DECREF(self->pool);
     Py_DECREF(self->schema);
     PyMem_Free(self);
 }
@@ -61,10 +63,12 @@ static bool take_draft(plan *self, scope *draft)
     if (draft->first)
         return true;
     sluice_schema *schema;
-    if (!to_schema(self->schema, &schema))
+    sluice_context *pool = NULL;
+    if (!to_schema(self->schema, &schema) ||
+        (self->pool != Py_None && !to_context(self->pool, &pool)))
         return false;
     sluice_error error;
-    sluice_status status = sluice_query_create(schema, &draft->first, &error);
+    sluice_status status = sluice_query_create_in(pool, schema, &draft->first, &error);
     draft->query = draft->first;
     if (status) {
         fail(status, error.message);
@@ -106,7 +110,7 @@ int to_query(PyObject *handle, void *query)
 }
 
 /* Takes `steps`, which may be NULL with an exception set. */
-static PyObject *plan_new(PyObject *schema, PyObject *steps, plan **made)
+static PyObject *plan_new(PyObject *schema, PyObject *pool, PyObject *steps, plan **made)
 {
     if (!steps)
         return NULL;
@@ -116,14 +120,14 @@ static PyObject *plan_new(PyObject *schema, PyObject *steps, plan **made)
         PyErr_NoMemory();
         return NULL;
     }
-    **made = (plan){.schema = Py_NewRef(schema), .steps = steps};
+    **made = (plan){.schema = Py_NewRef(schema), .pool = Py_NewRef(pool), .steps = steps};
     return handle_new(&plan_kind, *made, NULL);
 }
 
 static PyObject *create_plan(PyObject *Py_UNUSED(module), PyObject *schema)
 {
     plan *self;
-    PyObject *handle = plan_new(schema, Py_NewRef(Py_None), &self);
+    PyObject *handle = plan_new(schema, Py_None, Py_NewRef(Py_None), &self);
     if (handle && !prepare(self))
         Py_CLEAR(handle);
     return handle;
@@ -144,11 +148,22 @@ static PyObject *extend(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *step;
     if (!PyArg_ParseTuple(args, "O&O", to_plan, &before, &step))
         return NULL;
-    PyObject *handle = plan_new(before->schema, PyTuple_Pack(2, before->steps, step), &self);
+    PyObject *handle =
+        plan_new(before->schema, before->pool, PyTuple_Pack(2, before->steps, step), &self);
     if (handle &&
         !(take_draft(before, &self->draft) && add_step(&self->draft, step) && check(self, step)))
         Py_CLEAR(handle);
     return handle;
+}
+
+/* The same steps, whose scratch and results come from a pool. */
+static PyObject *move_plan(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    plan *before, *self;
+    PyObject *pool;
+    if (!PyArg_ParseTuple(args, "O&O", to_plan, &before, &pool))
+        return NULL;
+    return plan_new(before->schema, pool, Py_NewRef(before->steps), &self);
 }
 
 static PyObject *result_schema(PyObject *Py_UNUSED(module), PyObject *handle)
@@ -171,6 +186,7 @@ static PyObject *partial_schema(PyObject *Py_UNUSED(module), PyObject *handle)
 PyMethodDef plan_functions[] = {
     {"create_plan", create_plan, METH_O, NULL},
     {"extend", extend, METH_VARARGS, NULL},
+    {"move_plan", move_plan, METH_VARARGS, NULL},
     {"result_schema", result_schema, METH_O, NULL},
     {"partial_schema", partial_schema, METH_O, NULL},
     {0},

@@ -4,9 +4,11 @@ import functools
 import itertools
 import math
 import operator
+import os
 import random
 import subprocess
 import sys
+import threading
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
@@ -20,6 +22,7 @@ import sluice
 from pairings import TYPES
 from pushdown import AWKWARD, NOON, NOON_IN_NANOSECONDS, ROWS, ascending, record_scans
 from sluice.polars import scan
+from support import partitions
 
 FRAME = pl.DataFrame(AWKWARD).with_columns(
     grade=col("kind").cast(pl.String).cast(pl.Enum(["w", "v", "u"])),
@@ -52,6 +55,8 @@ PUSHED = [
     col("price") > 1,
     col("price") < Decimal("1.005"),
     col("price").is_in([Decimal("0.05")]),
+    col("price").is_between(0, Decimal("1.00")),
+    col("small") < col("j"),
     col("flag"),
     col("flag") | (col("j") > 1),
     col("flag") & (col("j") > 1),
@@ -61,6 +66,10 @@ PUSHED = [
     col("text").str.starts_with("a"),
     col("text").str.ends_with("b"),
     col("text").str.contains("r t", literal=True),
+    col("text").str.contains("r t"),
+    col("text").str.contains("^a|é$|^b$"),
+    col("text").str.contains(r"'s$|\.|ring"),
+    col("kind").cast(pl.String).str.contains("u|w"),
     col("kind") == "v",
     col("kind") > "v",
     col("kind").is_in(["u", "w"]),
@@ -94,6 +103,14 @@ NOT_PUSHED = [
     col("x").is_nan(),
     col("price") > 0.05,
     col("text").str.contains("^a.$"),
+    *map(col("text").str.contains, ["", "a|", "(?i)A", "[a|b]", r"\bb", r"a\|b", "a+b", "a$b"]),
+    col("text").str.contains(pl.lit(None, pl.String)),
+    col("i").cast(pl.Int8, strict=False).is_null(),
+    col("small").cast(pl.UInt64, strict=False).is_null(),
+    col("big").cast(pl.Int64, strict=False) > 0,
+    col("price").cast(pl.Decimal(9, 1)) == 1,
+    col("price").cast(pl.Decimal(2, 2), strict=False).is_null(),
+    col("grade").cast(pl.String) > "u",
     col("text").str.starts_with(col("text")),
     col("grade") > "v",
     col("day") > NOON,
@@ -124,7 +141,7 @@ def test_sluice_evaluates(lazy, predicate, monkeypatch):
 
 
 @pytest.mark.parametrize("predicate", NOT_PUSHED, ids=str)
-def test_the_adapter_applies_what_sluice_cannot(lazy, predicate):
+def test_polars_applies_what_sluice_cannot(lazy, predicate):
     for condition in predicate, ~predicate:
         assert_agrees(lazy, lambda frame, by=condition: frame.filter(by).select("id"))
 
@@ -159,18 +176,55 @@ def test_a_conjunction_is_shared_between_them(lazy, monkeypatch):
     assert (scans.pop().count(), len(kept)) == (100, 50)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_random_combinations(lazy, seed):
-    rng = random.Random(seed)
+def random_filter(rng, depth):
+    if depth == 0:
+        return rng.choice(rng.choice([PUSHED, PUSHED, NOT_PUSHED]))
+    join = rng.choice([operator.and_, operator.or_, operator.or_])
+    both = join(random_filter(rng, depth - 1), random_filter(rng, depth - 1))
+    return ~both if rng.random() < 0.3 else both
 
-    def draw(depth):
-        if depth == 0:
-            return rng.choice(PUSHED + NOT_PUSHED[:5])
-        both = rng.choice([operator.and_, operator.or_])(draw(depth - 1), draw(depth - 1))
-        return ~both if rng.random() < 0.3 else both
 
-    predicate = draw(rng.randint(1, 3))
-    assert_agrees(lazy, lambda frame: frame.filter(predicate))
+def random_query(rng):
+    """Steps that keep the rows' order, and then one that gives an order of its own."""
+    first, second = (random_filter(rng, rng.randint(0, 3)) for _ in range(2))
+    offset, length = rng.randint(-ROWS, ROWS), rng.choice([None, 0, 3, 700, 2 * ROWS])
+    names = rng.sample(FRAME.columns[1:], rng.randint(0, 4))
+    key, descending = rng.choice(["x", "price", "zoned", "text", "i", "day"]), rng.random() < 0.5
+    middle = [
+        lambda t: t.filter(first),
+        lambda t: t.filter(second),
+        lambda t: t.slice(offset, length),
+        lambda t: t.with_row_index().with_columns(id=col("id") + col("index")).drop("index"),
+    ]
+    last = [
+        lambda t: t.select("id", *names),
+        lambda t: t.select(pl.len()),
+        lambda t: t.sort(key, "id", descending=descending).head(9).select("id", *names),
+        lambda t: t.group_by(key).agg(pl.len(), total=col("price").sum()).sort(key),
+        lambda t: t.join(t.filter(col("j") == 1).head(3), key, "semi").sort("id"),
+    ]
+    steps = [*rng.sample(middle, rng.randint(0, 3)), rng.choice(last)]
+    return lambda table: functools.reduce(pl.LazyFrame.pipe, steps, table)
+
+
+@pytest.fixture(scope="module")
+def in_pieces():
+    """With strings that are not views, in several batches."""
+    table = AWKWARD
+    for name in "grade", "span":
+        column = pa.table(FRAME.select(name))
+        table = table.append_column(column.field(0), column[0])
+    return scan(sluice.Cache(threads=3).cache(partitions(table, 7), schema=table.schema))
+
+
+@pytest.mark.parametrize("number", range(int(os.environ.get("SLUICE_QUERIES", 100))))
+def test_random_queries_with_pushdown_and_without(in_pieces, number):
+    rng = random.Random(f"{os.environ.get('SLUICE_SEED')} {number}")
+    query, engine = random_query(rng), rng.choice(["in-memory", "streaming"])
+    expected = query(FRAME.lazy()).collect(engine=engine)
+    for optimizations in pl.QueryOptFlags(), pl.QueryOptFlags.none():
+        found = query(in_pieces).collect(engine=engine, optimizations=optimizations)
+        assert_frame_equal(found, expected, check_exact=True)
 
 
 @pytest.mark.parametrize("terms", [50, 600])
@@ -224,6 +278,46 @@ def test_a_filter_under_a_join_reads_two_columns_of_one_batch(cache, column, bou
     assert dataset.storage().hits == 2
 
 
+def test_the_planner_knows_the_rows_of_a_dataset_once_it_is_built(cache):
+    dataset = cache.cache(ascending(batches=3))
+    large, small = scan(dataset), pl.LazyFrame({"wanted": pl.Series([8], dtype=pl.Int32)})
+    assert "ESTIMATED ROWS" not in large.explain()
+    assert dataset.storage().rows == 0
+    dataset.count()
+    assert "ESTIMATED ROWS: 196608" in large.explain()
+    assert "BUILD SIDE: PreferRight" in large.join(small, "wanted").explain(engine="streaming")
+    assert "BUILD SIDE: PreferLeft" in small.join(large, "wanted").explain(engine="streaming")
+    assert large.select(pl.len()).collect().item() == 196_608
+    assert scan(dataset.filter(sluice.col("number") < 5)).select(pl.len()).collect().item() == 5
+
+
+def test_a_slice_reads_only_its_batch(cache):
+    dataset = cache.cache(ascending(batches=3))
+    dataset.count()
+    assert scan(dataset).select("number").slice(70_000, 1).collect().item() == 70_000
+    assert scan(dataset).select("number").tail(1).collect().item() == 196_607
+    assert dataset.storage().hits == 2
+
+
+def test_a_frame_sees_the_rows_of_each_collect(cache):
+    source = [pa.table({"n": [1, 2]})]
+    dataset = cache.cache([lambda: source[0]], schema=source[0].schema)
+    queries = [scan(dataset).select(each) for each in (pl.len(), col("n").sum())]
+    dataset.count()
+    assert [each.collect().item() for each in queries] == [2, 3]
+    source[0] = pa.table({"n": [1, 2, 4]})
+    dataset.refresh()
+    assert [each.collect().item() for each in queries] == [3, 7]
+
+
+def test_strings_reach_polars_in_one_copy_that_outlives_the_cache():
+    texts = pa.array([f"{n:0100}" for n in range(10)] * 1000)
+    frame = scan(sluice.Cache().cache(pa.table({"text": texts}))).collect()
+    views = pa.table(frame)["text"]
+    assert views.to_pylist() == texts.to_pylist()
+    assert sum(buffer.size for chunk in views.chunks for buffer in chunk.buffers()[2:]) == 1000
+
+
 def test_the_types_that_polars_converts_are_filtered_alike(cache):
     table = pa.table(
         {
@@ -240,6 +334,19 @@ def test_the_types_that_polars_converts_are_filtered_alike(cache):
     for column in frame:
         predicate = col(column.name) > column[0]
         assert_frame_equal(lazy.filter(predicate).collect(), frame.filter(predicate))
+
+
+@ENGINES
+@pytest.mark.parametrize("most", [0, 9])
+def test_a_filter_may_call_python_or_feed_a_top_k(lazy, most, engine):
+    lock = threading.Lock()  # which cannot be pickled
+
+    def is_odd(ids):
+        with lock:
+            return ids % 2 == 1
+
+    odd = col("id").map_batches(is_odd, pl.Boolean, is_elementwise=True)
+    assert_agrees(lazy, lambda t: t.filter(odd, col("id") < most).sort("id").head(3), engine=engine)
 
 
 def test_a_name_is_never_taken_for_a_pattern(cache):
@@ -394,6 +501,7 @@ def test_a_failure_of_the_source_reaches_the_caller(cache):
 def test_pyarrow_is_not_needed():
     program = """
 import sys
+import threading
 sys.modules["pyarrow"] = None
 import polars as pl, sluice.polars
 lazy = sluice.polars.scan(sluice.Cache().cache(pl.DataFrame({"n": [1, 2, 3]})))

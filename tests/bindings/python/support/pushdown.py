@@ -57,11 +57,11 @@ def ascending(batches):
 
 def record_scans(monkeypatch):
     """A list that gains every Sluice query that is read from now on."""
-    scans, read = [], sluice.Query.__arrow_c_stream__
+    scans, read = [], sluice.Query._sluice_arrays
 
-    def record(query, requested_schema=None):
+    def record(query, **options):
         scans.append(query)
-        return read(query, requested_schema)
+        return read(query, **options)
 
-    monkeypatch.setattr(sluice.Query, "__arrow_c_stream__", record)
+    monkeypatch.setattr(sluice.Query, "_sluice_arrays", record)
     return scans
