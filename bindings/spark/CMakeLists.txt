@@ -4,7 +4,7 @@ find_program(SLUICE_JAVAC javac HINTS ENV JAVA_HOME PATH_SUFFIXES bin REQUIRED)
 file(REAL_PATH ${SLUICE_JAVAC} javac)
 cmake_path(SET jdk NORMALIZE ${javac}/../..)
 
-add_library(sluice_jni MODULE jni/column.c jni/memory.c jni/native.c)
+add_library(sluice_jni MODULE jni/column.c jni/memory.c jni/native.c jni/query.c)
 target_include_directories(sluice_jni SYSTEM PRIVATE ${jdk}/include ${jdk}/include/linux)
 target_compile_features(sluice_jni PRIVATE c_std_11)
 target_link_libraries(sluice_jni PRIVATE sluice::sluice)

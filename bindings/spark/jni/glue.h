@@ -12,8 +12,9 @@
 /* Throws `message` as a SparkException, unless an exception is already pending. Returns false. */
 bool fail(JNIEnv *env, const char *message);
 
-/* All native memory comes from this allocator, which counts the bytes that are out. */
-extern const sluice_allocator counted_allocator;
+/* All native memory comes from such an allocator, which counts the bytes that are out: in all, and
+ * in `*share` too unless that is NULL. One thread at a time may use a share. */
+sluice_allocator counted_allocator(size_t *share);
 size_t counted_bytes(void);
 
 /* Memory for the length of one call, freed all at once. Starts as {0}. */
@@ -33,5 +34,18 @@ bool column_to_array(JNIEnv *env, memory_pool *pool, jobject column, struct Arro
 
 /* Replaces a Column's values with those of `array`: Sluice's output, of the same type. */
 bool column_from_array(JNIEnv *env, jobject column, const struct ArrowArray *array);
+
+/* Every method is given the Native object, and none needs it. */
+#define METHOD JNIEnv *env __attribute__((unused)), jobject native __attribute__((unused))
+
+/* A row of a table of methods. Registering, unlike lookup by name, has the JVM check each signature
+ * as the library loads. */
+#define ROW(name, signature, function)                   \
+    {                                                    \
+        name, signature, __extension__(void *)(function) \
+    }
+
+/* Registers the methods that build a query. */
+bool query_bind(JNIEnv *env, jclass native);
 
 #endif

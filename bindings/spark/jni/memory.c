@@ -13,17 +13,24 @@ static void *counted_allocate(void *state, size_t size, size_t alignment)
     void *memory;
     if (posix_memalign(&memory, alignment < sizeof memory ? sizeof memory : alignment, size) != 0)
         return NULL;
-    atomic_fetch_add((atomic_size_t *)state, size);
+    atomic_fetch_add(&bytes_out, size);
+    if (state)
+        *(size_t *)state += size;
     return memory;
 }
 
 static void counted_free(void *state, void *memory, size_t size)
 {
-    atomic_fetch_sub((atomic_size_t *)state, size);
+    atomic_fetch_sub(&bytes_out, size);
+    if (state)
+        *(size_t *)state -= size;
     free(memory);
 }
 
-const sluice_allocator counted_allocator = {counted_allocate, counted_free, &bytes_out};
+sluice_allocator counted_allocator(size_t *share)
+{
+    return (sluice_allocator){counted_allocate, counted_free, share};
+}
 
 size_t counted_bytes(void)
 {
@@ -38,7 +45,7 @@ typedef struct pool_block {
 
 void *pool_take(JNIEnv *env, memory_pool *pool, size_t size)
 {
-    pool_block *block = counted_allocate(&bytes_out, sizeof *block + size, alignof(pool_block));
+    pool_block *block = counted_allocate(NULL, sizeof *block + size, alignof(pool_block));
     if (!block) {
         fail(env, "out of native memory");
         return NULL;
@@ -54,6 +61,6 @@ void pool_free(memory_pool *pool)
     while (pool->last) {
         pool_block *block = pool->last;
         pool->last = block->previous;
-        counted_free(&bytes_out, block, block->size);
+        counted_free(NULL, block, block->size);
     }
 }

@@ -1,18 +1,25 @@
-/* The methods of sluice.spark.Native. A handle and a term cross as jlongs; sluice.spark.Handle sees
- * to it that they are alive, and used by one thread at a time. */
+/* The methods of sluice.spark.Native that take a handle. It crosses as a jlong; sluice.spark.Handle
+ * sees to it that it is alive, and used by one thread at a time. */
 #include "glue.h"
 
 #include <stdalign.h>
 #include <stdio.h>
 
-/* Every method is given the Native object, and none needs it. */
-#define METHOD JNIEnv *env __attribute__((unused)), jobject native __attribute__((unused))
+/* Output that has left the executor, so that nothing can fail once some of it has been handed on.
+ */
+typedef struct result {
+    struct ArrowArray array;
+    struct result *next;
+} result;
 
 typedef struct handle {
+    size_t bytes; /* that all the rest holds */
     sluice_context *context;
     sluice_schema *schema;
     sluice_query *query;
     sluice_executor *executor; /* once the query is prepared */
+    sluice_hints *hints;
+    result *results;
     sluice_error error;
 } handle;
 
@@ -33,24 +40,56 @@ static bool check(JNIEnv *env, const handle *h, sluice_status status)
     return status == SLUICE_OK || fail(env, h->error.message);
 }
 
+/* The same, but an overflow throws nothing: what it means is for Spark to say. */
+static bool fits(JNIEnv *env, const handle *h, sluice_status status)
+{
+    return status != SLUICE_OVERFLOW && check(env, h, status);
+}
+
+static void *allocate(JNIEnv *env, size_t *share, size_t size)
+{
+    void *memory = counted_allocator(share).allocate(share, size, alignof(max_align_t));
+    if (!memory)
+        fail(env, "out of native memory");
+    return memory;
+}
+
+static struct ArrowArray take_result(handle *h)
+{
+    const result first = *h->results;
+    counted_allocator(&h->bytes).free(&h->bytes, h->results, sizeof first);
+    h->results = first.next;
+    return first.array;
+}
+
+static void drop_results(handle *h)
+{
+    while (h->results) {
+        struct ArrowArray array = take_result(h);
+        array.release(&array);
+    }
+}
+
 static void close_handle(METHOD, jlong pointer)
 {
     handle *h = (handle *)pointer;
+    drop_results(h);
     sluice_executor_release(h->executor);
+    sluice_hints_release(h->hints);
     sluice_query_release(h->query);
     sluice_schema_release(h->schema);
     sluice_context_release(h->context);
-    counted_allocator.free(counted_allocator.state, h, sizeof *h);
+    counted_allocator(NULL).free(NULL, h, sizeof *h);
 }
 
 static jlong open_handle(METHOD, jobject table)
 {
-    handle *h = counted_allocator.allocate(counted_allocator.state, sizeof *h, alignof(handle));
+    handle *h = allocate(env, NULL, sizeof *h);
     if (!h)
-        return fail(env, "out of native memory");
+        return 0;
     *h = (handle){0};
     sluice_context_options options = SLUICE_INIT(sluice_context_options);
-    options.allocator = counted_allocator;
+    options.allocator = counted_allocator(&h->bytes);
 
     memory_pool pool = {0};
     struct ArrowSchema type;
@@ -68,6 +107,11 @@ static jlong open_handle(METHOD, jobject table)
 static jlong allocated(METHOD)
 {
     return (jlong)counted_bytes();
+}
+
+static jlong held(METHOD, jlong pointer)
+{
+    return (jlong)((handle *)pointer)->bytes;
 }
 
 /* Encoding */
@@ -103,95 +147,40 @@ static void encode(METHOD, jlong pointer, jobject table, jobject sink)
     pool_free(&pool);
 }
 
-/* Building the query. The library keeps its first failure for `prepare` to report. */
+/* Setting up */
 
-static sluice_query *query_of(jlong pointer)
+static jlong query(METHOD, jlong pointer)
 {
-    return ((handle *)pointer)->query;
+    return (jlong)((handle *)pointer)->query;
 }
 
-static jlong column(METHOD, jlong h, jint index)
-{
-    return (jlong)sluice_column_at(query_of(h), index);
-}
-
-static jlong null_constant(METHOD, jlong h)
-{
-    return (jlong)sluice_null(query_of(h));
-}
-
-static jlong integer(METHOD, jlong h, jlong value)
-{
-    return (jlong)sluice_int(query_of(h), value);
-}
-
-static jlong real(METHOD, jlong h, jdouble value)
-{
-    return (jlong)sluice_float(query_of(h), value);
-}
-
-static jlong decimal(METHOD, jlong h, jstring value)
-{
-    const char *text = (*env)->GetStringUTFChars(env, value, NULL);
-    if (!text)
-        return fail(env, "out of native memory");
-    sluice_expr term = sluice_decimal(query_of(h), text);
-    (*env)->ReleaseStringUTFChars(env, value, text);
-    return (jlong)term;
-}
-
-static jlong bytes(METHOD, jlong h, jbyteArray value)
-{
-    jbyte *data = (*env)->GetByteArrayElements(env, value, NULL);
-    if (!data)
-        return fail(env, "out of native memory");
-    sluice_expr term = sluice_bytes(query_of(h), data, (*env)->GetArrayLength(env, value));
-    (*env)->ReleaseByteArrayElements(env, value, data, JNI_ABORT);
-    return (jlong)term;
-}
-
-static jlong binary(METHOD, jlong h, jlong left, jint op, jlong right)
-{
-    return (jlong)sluice_binary(query_of(h), (sluice_expr)left, op, (sluice_expr)right);
-}
-
-static jlong negate(METHOD, jlong h, jlong operand)
-{
-    return (jlong)sluice_not(query_of(h), (sluice_expr)operand);
-}
-
-static jlong is_null(METHOD, jlong h, jlong operand)
-{
-    return (jlong)sluice_is_null(query_of(h), (sluice_expr)operand);
-}
-
-static jlong in(METHOD, jlong h, jlong operand, jlongArray constants)
-{
-    _Static_assert(sizeof(sluice_expr) == sizeof(jlong), "a long[] must be an array of terms");
-    jlong *terms = (*env)->GetLongArrayElements(env, constants, NULL);
-    if (!terms)
-        return fail(env, "out of native memory");
-    sluice_expr term = sluice_in(query_of(h), (sluice_expr)operand, (const sluice_expr *)terms,
-                                 (*env)->GetArrayLength(env, constants));
-    (*env)->ReleaseLongArrayElements(env, constants, terms, JNI_ABORT);
-    return (jlong)term;
-}
-
-static void filter(METHOD, jlong h, jlong condition)
-{
-    sluice_query_filter(query_of(h), (sluice_expr)condition);
-}
-
-static void select_value(METHOD, jlong h, jlong value)
-{
-    sluice_query_select(query_of(h), NULL, (sluice_expr)value);
-}
-
-static void prepare(METHOD, jlong pointer)
+static void restart(METHOD, jlong pointer)
 {
     handle *h = (handle *)pointer;
-    if (check(env, h, sluice_query_prepare(h->query, &h->error)))
-        check(env, h, sluice_executor_create(h->query, &h->executor, &h->error));
+    sluice_executor_release(h->executor);
+    check(env, h, sluice_executor_create(h->query, &h->executor, &h->error));
+}
+
+static jboolean prepare(METHOD, jlong pointer)
+{
+    handle *h = (handle *)pointer;
+    const sluice_status status = sluice_query_prepare(h->query, &h->error);
+    return status != SLUICE_LIMIT && status != SLUICE_UNSUPPORTED && fits(env, h, status) &&
+           check(env, h, sluice_executor_create(h->query, &h->executor, &h->error));
+}
+
+static void hint(METHOD, jlong pointer, jint column, jobject keys)
+{
+    handle *h = (handle *)pointer;
+    memory_pool pool = {0};
+    struct ArrowArray array;
+    if (column_to_array(env, &pool, keys, &array) &&
+        (h->hints || check(env, h, sluice_hints_create(h->query, &h->hints, &h->error)))) {
+        const sluice_hint wanted = {
+            .column = column, .keys = array.buffers[1], .key_count = array.length};
+        check(env, h, sluice_hints_add(h->hints, &wanted, &h->error));
+    }
+    pool_free(&pool);
 }
 
 /* Scanning. A batch is open for one call, and only the chunks that the query needs leave the heap.
@@ -265,55 +254,78 @@ static jint count(METHOD, jlong pointer, jobjectArray pages)
     return (jint)rows;
 }
 
-static void add(METHOD, jlong pointer, jobjectArray pages)
+/* The numbers of Native.Outcome. */
+enum { ADDED, SKIPPED, OVERFLOWED };
+
+static jint add(METHOD, jlong pointer, jobjectArray pages)
 {
     handle *h = (handle *)pointer;
     paged_batch paged;
-    if (open_batch(env, h, pages, &paged))
-        check(env, h, sluice_executor_add(h->executor, paged.batch, &h->error));
+    jint outcome = SKIPPED;
+    if (open_batch(env, h, pages, &paged) && sluice_query_may_match(h->query, paged.batch)) {
+        const sluice_status status =
+            sluice_executor_add_selected(h->executor, paged.batch, NULL, h->hints, &h->error);
+        outcome = fits(env, h, status) ? ADDED : OVERFLOWED;
+    }
     sluice_batch_release(paged.batch);
+    return outcome;
+}
+
+static jboolean finish(METHOD, jlong pointer)
+{
+    handle *h = (handle *)pointer;
+    return fits(env, h, sluice_executor_finish(h->executor, &h->error));
+}
+
+/* Replaces the results with all of the executor's output, or after a failure with none. */
+static jboolean collect(METHOD, jlong pointer)
+{
+    handle *h = (handle *)pointer;
+    drop_results(h);
+    struct ArrowArray array;
+    for (result **end = &h->results;
+         fits(env, h, sluice_executor_next(h->executor, &array, &h->error)); end = &(*end)->next) {
+        if (!array.release)
+            return true;
+        *end = allocate(env, &h->bytes, sizeof **end);
+        if (!*end) {
+            array.release(&array);
+            break;
+        }
+        **end = (result){array, NULL};
+    }
+    drop_results(h);
+    return false;
 }
 
 static jboolean next(METHOD, jlong pointer, jobject table)
 {
     handle *h = (handle *)pointer;
-    struct ArrowArray array;
-    if (!check(env, h, sluice_executor_next(h->executor, &array, &h->error)) || !array.release)
+    if (!h->results)
         return false;
+    struct ArrowArray array = take_result(h);
     const bool ok = column_from_array(env, table, &array);
     array.release(&array);
     return ok;
 }
 
-/* Registering, unlike lookup by name, has the JVM check each signature as the library loads. */
-
 #define COLUMN "Lsluice/spark/Column;"
-#define ROW(name, signature, function)                   \
-    {                                                    \
-        name, signature, __extension__(void *)(function) \
-    }
 
 static const JNINativeMethod methods[] = {
     ROW("open", "(" COLUMN ")J", open_handle),
     ROW("close", "(J)V", close_handle),
     ROW("allocated", "()J", allocated),
+    ROW("held", "(J)J", held),
     ROW("encode", "(J" COLUMN "Lsluice/spark/Native$Sink;)V", encode),
-    ROW("column", "(JI)J", column),
-    ROW("nullConstant", "(J)J", null_constant),
-    ROW("integer", "(JJ)J", integer),
-    ROW("real", "(JD)J", real),
-    ROW("decimal", "(JLjava/lang/String;)J", decimal),
-    ROW("bytes", "(J[B)J", bytes),
-    ROW("binary", "(JJIJ)J", binary),
-    ROW("not", "(JJ)J", negate),
-    ROW("isNull", "(JJ)J", is_null),
-    ROW("in", "(JJ[J)J", in),
-    ROW("filter", "(JJ)V", filter),
-    ROW("select", "(JJ)V", select_value),
-    ROW("prepare", "(J)V", prepare),
+    ROW("query", "(J)J", query),
+    ROW("prepare", "(J)Z", prepare),
+    ROW("restart", "(J)V", restart),
+    ROW("hint", "(JI" COLUMN ")V", hint),
     ROW("mayMatch", "(J[[B)Z", may_match),
     ROW("count", "(J[[B)I", count),
-    ROW("add", "(J[[B)V", add),
+    ROW("add", "(J[[B)I", add),
+    ROW("finish", "(J)Z", finish),
+    ROW("collect", "(J)Z", collect),
     ROW("next", "(J" COLUMN ")Z", next),
 };
 
@@ -324,7 +336,8 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *vm, void *reserved)
     if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK || !column_bind(env))
         return JNI_ERR;
     jclass class = (*env)->FindClass(env, "sluice/spark/Native$");
-    if (!class || (*env)->RegisterNatives(env, class, methods, sizeof methods / sizeof *methods))
+    if (!class || !query_bind(env, class) ||
+        (*env)->RegisterNatives(env, class, methods, sizeof methods / sizeof *methods))
         return JNI_ERR;
     return JNI_VERSION_1_8;
 }

@@ -16,7 +16,7 @@ import org.apache.spark.unsafe.types.UTF8String
   * The buffers are on the heap and are reused from batch to batch. jni/column.c copies them in and
   * out, so Spark never holds a pointer into native memory, however long it keeps a value.
   *
-  * A column is either appended to here or filled by the native code, never both.
+  * A column that the native code has filled must be `reset` before it is appended to.
   */
 private[spark] final class Column(val form: Form) extends ColumnVector(form.dataType) {
   import Column._
@@ -154,6 +154,14 @@ private[spark] final class Column(val form: Form) extends ColumnVector(form.data
     rows = 0
     nulls = 0
     children.foreach(_.clear())
+  }
+
+  def reset(): Unit = {
+    rows = 0
+    nulls = 0
+    capacity = 0
+    validity = Array.emptyByteArray
+    children.foreach(_.reset())
   }
 
   /** May replace the buffers, so call it before reading their fields. */

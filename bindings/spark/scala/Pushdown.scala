@@ -12,7 +12,7 @@ import sluice.spark.Term.Operator
   * Spark filters again, so the condition may keep too many rows but never too few. Whatever is not
   * certain to mean the same in both systems is left out.
   */
-private[spark] final class Pushdown(columns: Seq[Attribute]) {
+private[spark] class Pushdown(columns: Seq[Attribute]) {
   import Pushdown._
 
   private val indexOf = columns.map(_.exprId).zipWithIndex.toMap
@@ -22,6 +22,15 @@ private[spark] final class Pushdown(columns: Seq[Attribute]) {
     */
   def condition(predicates: Seq[Expression]): Option[Term] =
     if (predicates.forall(_.deterministic)) all(predicates, exact = false, depth = 0) else None
+
+  /** A term that is true, false and NULL just where `e` is. */
+  def exactly(e: Expression): Option[Term] = translate(e, exact = true, depth = 0)
+
+  /** A term with the values of `e`, as they would be stored, though perhaps in another width. */
+  def value(e: Expression): Option[Term] = e match {
+    case attribute: Attribute => indexOf.get(attribute.exprId).map(Term.ColumnAt)
+    case _ => literal(e)
+  }
 
   /** A term that is true wherever `e` is. If `exact`, as it must be under a NOT, it is also false
     * and NULL wherever `e` is.
@@ -40,18 +49,18 @@ private[spark] final class Pushdown(columns: Seq[Attribute]) {
     Option.when(isEnough)(Term.Apply(Operator.And, terms))
   }
 
-  private def test(e: Expression): Option[Term] = e match {
-    case IsNull(x) => column(x).map(Term.IsNull)
-    case IsNotNull(x) => column(x).map(c => Term.Not(Term.IsNull(c)))
+  protected def test(e: Expression): Option[Term] = e match {
+    case IsNull(x) => value(x).map(Term.IsNull)
+    case IsNotNull(x) => value(x).map(c => Term.Not(Term.IsNull(c)))
     case EqualTo(x, y) => compare(x, Operator.Eq, y)
     case EqualNullSafe(x, y) => compare(x, Operator.NotDistinct, y)
     case LessThan(x, y) => compare(x, Operator.Lt, y)
     case LessThanOrEqual(x, y) => compare(x, Operator.Le, y)
     case GreaterThan(x, y) => compare(x, Operator.Gt, y)
     case GreaterThanOrEqual(x, y) => compare(x, Operator.Ge, y)
-    case StartsWith(x: Attribute, y: Literal) => compare(x, Operator.StartsWith, y)
-    case EndsWith(x: Attribute, y: Literal) => compare(x, Operator.EndsWith, y)
-    case Contains(x: Attribute, y: Literal) => compare(x, Operator.Contains, y)
+    case StartsWith(x, y: Literal) => compare(x, Operator.StartsWith, y)
+    case EndsWith(x, y: Literal) => compare(x, Operator.EndsWith, y)
+    case Contains(x, y: Literal) => compare(x, Operator.Contains, y)
     case In(x, list) if list.forall(_.dataType == x.dataType) =>
       every(list)(literal).flatMap(in(x, _))
     // A hash set of boxed floats may tell -0.0 from 0.0, which nothing else in Spark does.
@@ -62,19 +71,14 @@ private[spark] final class Pushdown(columns: Seq[Attribute]) {
   }
 
   /** Equal types have equal units and scales, so their stored values can be compared. */
-  private def compare(x: Expression, operator: Int, y: Expression): Option[Term] =
+  protected def compare(x: Expression, operator: Int, y: Expression): Option[Term] =
     if (x.dataType != y.dataType || !comparesAsStored(x.dataType)) None
-    else every(Seq(x, y))(e => column(e).orElse(literal(e))).map(Term.Apply(operator, _))
+    else every(Seq(x, y))(value).map(Term.Apply(operator, _))
 
   /** What `NULL IN ()` means depends on Spark's settings. */
   private def in(x: Expression, constants: Vector[Term]): Option[Term] =
     if (constants.isEmpty || !comparesAsStored(x.dataType)) None
-    else column(x).map(Term.In(_, constants))
-
-  private def column(e: Expression): Option[Term] = e match {
-    case attribute: Attribute => indexOf.get(attribute.exprId).map(Term.ColumnAt)
-    case _ => None
-  }
+    else value(x).map(Term.In(_, constants))
 }
 
 private[spark] object Pushdown {
@@ -87,7 +91,7 @@ private[spark] object Pushdown {
   /** Spark and Sluice agree on NaN and on -0.0. A collated string type does not equal StringType.
     * Dates, times and ANSI intervals are physically integers.
     */
-  private def comparesAsStored(t: DataType): Boolean = t match {
+  def comparesAsStored(t: DataType): Boolean = t match {
     case BooleanType | FloatType | DoubleType | StringType | BinaryType | _: DecimalType => true
     case _: UserDefinedType[_] => false
     case _ => PhysicalDataType(t).isInstanceOf[PhysicalIntegralType]
@@ -111,7 +115,7 @@ private[spark] object Pushdown {
     case (x: UTF8String, _) => Term.Bytes(x.getBytes)
     case (x: Array[Byte], _) => Term.Bytes(x)
     case (x: Decimal, decimal: DecimalType) if x.scale <= decimal.scale =>
-      Term.WideInteger(x.toJavaBigDecimal.setScale(decimal.scale).unscaledValue)
+      Term.Exact(x.toJavaBigDecimal.setScale(decimal.scale).scaleByPowerOfTen(decimal.scale))
   }
 
   /** The operands of a chain of ANDs, or of ORs, however it is bracketed. */
@@ -121,7 +125,7 @@ private[spark] object Pushdown {
     gather(root, Nil)
   }
 
-  private def every[A](items: Seq[A])(translate: A => Option[Term]): Option[Vector[Term]] = {
+  def every[A](items: Seq[A])(translate: A => Option[Term]): Option[Vector[Term]] = {
     val terms = items.flatMap(translate(_)).toVector
     Option.when(terms.size == items.size)(terms)
   }

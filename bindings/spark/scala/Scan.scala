@@ -1,5 +1,6 @@
 package sluice.spark
 
+import org.apache.spark.SparkException
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.columnar.CachedBatch
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
@@ -27,12 +28,19 @@ private[spark] final class Scan(form: Form.Structs, selected: Seq[Int]) {
     val batches = input.buffered
     val condition = batches.headOption.collect { case FilteredBatch(_, term) => term }
     val handle = new Handle(form)
-    handle.prepare(condition, decoded)
+    Scan.prepare(handle, Query(condition, select = decoded.map(Term.ColumnAt)))
     val counts = batches.map(unwrap).flatMap { batch =>
-      if (decoded.nonEmpty) handle.scan(batch, table).map(_.rows)
+      if (decoded.nonEmpty) scan(handle, batch)
       else Iterator.single(if (condition.isEmpty) batch.numRows else handle.count(batch))
     }
     handle.closeAfter(counts.filter(_ > 0))
+  }
+
+  private def scan(handle: Handle, batch: Batch): Iterator[Int] = {
+    val fits = handle.add(batch) != Native.Outcome.Overflowed && handle.collect()
+    assert(fits, "a scan computes nothing that could overflow")
+    handle.reserve(0)
+    handle.results(table)
   }
 
   private def unwrap(cached: CachedBatch): Batch = cached match {
@@ -46,7 +54,10 @@ private[spark] object Scan {
   /** Skips batches by their statistics, and gives the condition to those that remain. */
   def prune(form: Form.Structs, condition: Term, input: Iterator[Batch]): Iterator[CachedBatch] = {
     val handle = new Handle(form)
-    handle.prepare(Some(condition), Nil)
+    prepare(handle, Query(Some(condition)))
     handle.closeAfter(input.filter(handle.mayMatch).map(FilteredBatch(_, condition)))
   }
+
+  private def prepare(handle: Handle, query: Query): Unit =
+    if (!handle.prepare(query)) throw new SparkException("Sluice: the filter is past a limit")
 }
