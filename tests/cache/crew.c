@@ -17,27 +17,6 @@ typedef struct keys {
 
 static test_allocator allocator;
 
-static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema)
-{
-    test_array *table = stream->private_data;
-    *schema = table->schema;
-    table->schema.release = NULL;
-    return 0;
-}
-
-static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array)
-{
-    test_array *table = stream->private_data;
-    *array = table->array;
-    table->array.release = NULL;
-    return 0;
-}
-
-static void release(struct ArrowArrayStream *stream)
-{
-    stream->release = NULL;
-}
-
 static sluice_dataset *make_dataset(sluice_cache *cache)
 {
     static int64_t values[COLUMNS][ROWS];
@@ -51,12 +30,10 @@ static sluice_dataset *make_dataset(sluice_cache *cache)
     }
     for (size_t i = 0; i < COLUMNS; i++)
         columns[i] = test_fixed("", "l", sizeof(int64_t), values[i], NULL, ROWS);
-    test_array table = test_table(columns, COLUMNS);
-    struct ArrowArrayStream stream = {get_schema, get_next, NULL, release, &table};
+    struct ArrowArrayStream stream = test_stream_of(test_table(columns, COLUMNS));
     sluice_dataset *dataset;
     CHECK_OK(sluice_persist_stream(cache, &stream, SLUICE_MEMORY_ONLY, &dataset, &test_error));
     CHECK_OK(sluice_dataset_count(dataset, NULL, &(uint64_t){0}, &test_error));
-    test_array_release(&table);
     return dataset;
 }
 

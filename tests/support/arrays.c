@@ -161,6 +161,35 @@ static bool bit_at(const uint8_t *bitmap, int64_t index)
     return bitmap[index / 8] >> index % 8 & 1;
 }
 
+static int give_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
+{
+    test_array *table = stream->private_data;
+    *out = table->schema;
+    table->schema.release = NULL;
+    return 0;
+}
+
+static int give_array(struct ArrowArrayStream *stream, struct ArrowArray *out)
+{
+    test_array *table = stream->private_data;
+    *out = table->array;
+    table->array.release = NULL;
+    return 0;
+}
+
+static void release_stream(struct ArrowArrayStream *stream)
+{
+    test_array_release(stream->private_data);
+    free(stream->private_data);
+    stream->release = NULL;
+}
+
+struct ArrowArrayStream test_stream_of(test_array table)
+{
+    return (struct ArrowArrayStream){give_schema, give_array, NULL, release_stream,
+                                     copy_of(&table, sizeof table)};
+}
+
 bool test_is_valid(const struct ArrowArray *array, int64_t row)
 {
     return !array->buffers[0] || bit_at(array->buffers[0], array->offset + row);

@@ -39,6 +39,9 @@ test_array test_table(const test_array *columns, size_t count);
 /* Releases whichever of the schema and the array has not been moved out. */
 void test_array_release(test_array *array);
 
+/* A stream of one array, which takes the table. Its schema can be asked for once. */
+struct ArrowArrayStream test_stream_of(test_array table);
+
 /* Readers, which mind the array's offset. */
 bool test_is_valid(const struct ArrowArray *array, int64_t row);
 bool test_bool_at(const struct ArrowArray *array, int64_t row);

@@ -37,36 +37,11 @@ static test_array make_rows(size_t partition)
     return test_table(columns, 2);
 }
 
-static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
-{
-    test_array *rows = stream->private_data;
-    *out = rows->schema;
-    rows->schema.release = NULL;
-    return 0;
-}
-
-static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
-{
-    test_array *rows = stream->private_data;
-    *out = rows->array;
-    rows->array.release = NULL;
-    return 0;
-}
-
-static void release_stream(struct ArrowArrayStream *stream)
-{
-    test_array_release(stream->private_data);
-    free(stream->private_data);
-    stream->release = NULL;
-}
-
 static sluice_status open_rows(void *state, size_t partition, struct ArrowArrayStream *stream,
                                sluice_error *error)
 {
     (void)state, (void)error;
-    test_array *rows = test_calloc(1, sizeof *rows);
-    *rows = make_rows(partition);
-    *stream = (struct ArrowArrayStream){get_schema, get_next, NULL, release_stream, rows};
+    *stream = test_stream_of(make_rows(partition));
     return SLUICE_OK;
 }
 

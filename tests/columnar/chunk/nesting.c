@@ -62,27 +62,6 @@ static test_array deepest(const char *format)
     return test_table(&column, 1);
 }
 
-static int give_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema)
-{
-    test_array *table = stream->private_data;
-    *schema = table->schema;
-    table->schema.release = NULL;
-    return 0;
-}
-
-static int give_array(struct ArrowArrayStream *stream, struct ArrowArray *array)
-{
-    test_array *table = stream->private_data;
-    *array = table->array;
-    table->array.release = NULL;
-    return 0;
-}
-
-static void end_stream(struct ArrowArrayStream *stream)
-{
-    stream->release = NULL;
-}
-
 static int64_t read_rows(sluice_dataset *dataset, const sluice_query *query)
 {
     sluice_scan *scan;
@@ -104,7 +83,7 @@ static int64_t read_rows(sluice_dataset *dataset, const sluice_query *query)
 static void go_round(void *format)
 {
     test_array table = deepest(format);
-    struct ArrowArrayStream stream = {give_schema, give_array, NULL, end_stream, &table};
+    struct ArrowArrayStream stream = test_stream_of(table);
     char path[] = "/tmp/sluice-depth-XXXXXX";
     CHECK_EQ(close(mkstemp(path)), 0);
     sluice_cache *cache;
