@@ -2,21 +2,39 @@
 
 enum { MAX_THREADS = 1024 };
 
-void sl_action_begin(sl_action *action, sluice_dataset *dataset,
-                     const sluice_action_options *options)
+sluice_status sl_action_begin(const sl_call *call, sl_action *action, sl_roster *roster,
+                              const sluice_action_options *options)
 {
+    sluice_dataset *dataset = roster->dataset;
     sluice_action_options chosen = options ? *options : (sluice_action_options){0};
     chosen.threads = SL_MIN(chosen.threads ? chosen.threads : dataset->cache->threads, MAX_THREADS);
+    chosen.threads = chosen.repeatable ? 1 : chosen.threads;
     *action = (sl_action){
         .dataset = sl_dataset_retain(dataset),
+        .roster = sl_roster_retain(roster),
         .monitor = &dataset->cache->monitor,
         .options = chosen,
-        .progress.partitions = dataset->partition_count,
+        .progress.partitions = roster->count,
     };
+    if (!dataset->origin.reads_by_column)
+        return SLUICE_OK;
+    const sl_call for_cache = sl_call_on(dataset->cache->context, call->error);
+    SL_TRY(sl_columns_create(&for_cache, dataset->columns, &action->columns));
+    for (uint32_t i = 0; roster->window && i < roster->window->count; i++)
+        sl_action_need(action, &roster->window->cuts[i].column, 1);
+    return SLUICE_OK;
+}
+
+void sl_action_need(sl_action *action, const uint32_t *columns, uint32_t count)
+{
+    if (action->columns)
+        sl_columns_add(action->columns, columns, count);
 }
 
 void sl_action_end(sl_action *action)
 {
+    sl_columns_free(action->dataset->cache->context, action->columns);
+    sl_roster_release(action->roster);
     sluice_dataset_release(action->dataset);
 }
 

@@ -1,4 +1,4 @@
-/* An action is one pass over a dataset's batches: a count, a scan, a take or a save.
+/* An action is one pass over the batches of a roster: a count, a scan, a take or a save.
  *
  * It has a worker for each thread. Those of the caller's threads lead: they alone report progress.
  * The first failure ends the action for good. A worker is its thread's own, and holds the cache's
@@ -8,9 +8,12 @@
 #define SL_ACTION_H
 
 #include "cache/dataset/load.h"
+#include "cache/dataset/roster.h"
 
 typedef struct sl_action {
     sluice_dataset *dataset;
+    sl_roster *roster;
+    sl_columns *columns; /* that it needs, if the source reads by column */
     sl_monitor *monitor;
     sluice_action_options options; /* with the cache's threads, if it had none */
     sl_stamp stamp;
@@ -31,10 +34,20 @@ typedef struct sl_worker {
     bool was_busy; /* it has built or fetched since it last reported progress */
 } sl_worker;
 
-/* Not locked. An action retains its dataset until it is ended. */
-void sl_action_begin(sl_action *action, sluice_dataset *dataset,
-                     const sluice_action_options *options);
+/* Not locked. An action retains its roster and the dataset until it is ended, as it must be even if
+ * it fails to begin. */
+sluice_status sl_action_begin(const sl_call *call, sl_action *action, sl_roster *roster,
+                              const sluice_action_options *options);
 void sl_action_end(sl_action *action);
+
+/* Not locked, and before any worker starts. As sl_columns_add, for those that it needs. */
+void sl_action_need(sl_action *action, const uint32_t *columns, uint32_t count);
+
+/* Whether it reads the dataset for someone else, and not just to build or merge appended rows. */
+static inline bool sl_action_is_public(const sl_action *action)
+{
+    return action->roster->serial != 0;
+}
 
 void sl_action_count_partition(sl_action *action);
 

@@ -1,7 +1,9 @@
 #include "cache/build/builder.h"
 
+#include "cache/build/cursor.h"
 #include "cache/build/sharing.h"
-#include "cache/build/store.h"
+#include "cache/build/supplement.h"
+#include "cache/dataset/ledger.h"
 
 static sl_monitor *monitor_of(const sl_batch_builder *builder)
 {
@@ -28,15 +30,19 @@ static void park_draft(sl_batch_builder *builder, const sl_edition *edition)
 static void break_edition(const sl_worker *worker, sl_edition *edition)
 {
     sl_edition_break(edition);
-    if (sl_dataset_is_one_shot(worker->action->dataset))
+    if (sl_dataset_is_one_shot(worker->action->dataset) && !edition->partition->is_appended)
         sl_dataset_lose(worker->action->dataset, worker->error.message);
 }
 
 /* `line` is NULL for the end of the partition. */
 static sluice_status admit(const sl_worker *worker, sl_edition *edition, const sl_ledger_line *line)
 {
+    const sl_action *action = worker->action;
+    const bool may_be_mixed =
+        !edition->partition->kind->pins_parent && sl_roster_lags(action->roster);
     const sluice_status status =
-        sl_lineage_admit(&worker->call, edition, &worker->action->stamp, line);
+        may_be_mixed ? sl_lineage_changed_meanwhile(&worker->call)
+                     : sl_lineage_admit(&worker->call, edition, &action->stamp, line);
     if (status != SLUICE_OK)
         break_edition(worker, edition);
     return status;
@@ -44,7 +50,7 @@ static sluice_status admit(const sl_worker *worker, sl_edition *edition, const s
 
 static sluice_status complete_if_drained(const sl_worker *worker, sl_edition *edition)
 {
-    if (sl_feed_is_drained(edition)) {
+    if (sl_feed_is_drained(edition) && sl_edition_is_in_step(edition)) {
         SL_TRY(admit(worker, edition, NULL));
         sl_edition_complete(edition);
     }
@@ -70,15 +76,17 @@ static sluice_status fill_draft(sl_batch_builder *builder, sl_edition *edition, 
 static sluice_status sketch_draft(sl_batch_builder *builder)
 {
     const sl_call *call = &builder->worker->call;
-    const sluice_dataset *dataset = builder->worker->action->dataset;
+    sluice_dataset *dataset = builder->worker->action->dataset;
     const sl_draft *draft = builder->draft;
     if (!builder->words)
         SL_TRY(sl_word_reader_create(call, &builder->words));
-    for (uint32_t i = 0; i < dataset->columns; i++) {
+    for (uint32_t i = 0; i < draft->schema->root.child_count; i++) {
+        const uint32_t column = sl_columns_at(draft->columns, i);
         const sl_column *plain = &sl_stage_table(draft->stage)->children[i];
-        const sl_chunk_bytes chunk = {.data = draft->chunks[i].data, .size = draft->chunks[i].size};
-        const sl_word_source source = {plain->type, &draft->directory.stats[i], chunk, plain};
-        sl_word_sink sink = sl_profile_sink(&dataset->profiles[i]);
+        const sl_chunk_bytes chunk = {.data = draft->chunks[column].data,
+                                      .size = draft->chunks[column].size};
+        const sl_word_source source = {plain->type, &draft->directory.stats[column], chunk, plain};
+        sl_word_sink sink = sl_profile_sink(&dataset->profiles[column]);
         SL_TRY(sl_read_words(call, builder->words, &source, &sink));
     }
     return SLUICE_OK;
@@ -90,7 +98,9 @@ static sluice_status encode_and_store(sl_batch_builder *builder, const sl_goal *
 {
     sl_worker *worker = builder->worker;
     sl_draft *draft = builder->draft;
-    const bool is_sketched = draft->stage && worker->action->dataset->level != SLUICE_NONE &&
+    sl_partition *partition = goal->edition->partition;
+    const bool is_sketched = draft->stage &&
+                             (partition->dataset->level != SLUICE_NONE || partition->is_appended) &&
                              sl_lineage_is_first_reading(goal->edition, draft->batch);
     sl_unlock(monitor_of(builder));
     sluice_status status = draft->stage ? sl_draft_encode(&worker->call, draft) : SLUICE_OK;
@@ -99,7 +109,9 @@ static sluice_status encode_and_store(sl_batch_builder *builder, const sl_goal *
     sl_lock(monitor_of(builder));
     SL_TRY(status);
 
-    SL_TRY(sl_partition_reserve(&worker->call, goal->edition->partition, draft->batch));
+    SL_TRY(sl_ledger_reserve(&worker->call, partition, draft->batch));
+    if (sl_ledger_is_gone(partition, draft->batch, partition->dataset->earliest_window))
+        return SLUICE_OK;
     const sl_store store = {&worker->call, &builder->codec, goal->edition, goal->previous_use,
                             worker->action->options.no_retain};
     return sl_store_batch(&store, draft, record);
@@ -117,14 +129,51 @@ static bool wait_to_publish(const sl_batch_builder *builder, const sl_edition *e
     return true;
 }
 
-/* The level may have changed since the record was made. */
+/* The level may have changed since the record was made, or a batch that was gone be wanted again.
+ */
 static bool is_outdated(const sl_record *record, const sl_edition *edition)
 {
+    const sl_partition *partition = edition->partition;
+    const sluice_dataset *dataset = partition->dataset;
+    if (edition->keeps == SL_KEEPS_NOTHING)
+        return false;
+    if (!record)
+        return !sl_ledger_is_gone(partition, edition->published, dataset->earliest_window);
     return edition->keeps == SL_KEEPS_CHUNKS &&
-           !sl_record_suits(record, edition->partition->dataset->level);
+           !sl_record_suits(record, sl_dataset_keeping_level(dataset));
 }
 
-static sluice_status publish(const sl_batch_builder *builder, const sl_goal *goal,
+/* Whether the edition's next batch, which ends before `end_row`, can be published where the ledger
+ * has it. If its columns were too heavy for that, the ledger gives way. An edition that has filled
+ * by an older ledger is broken, and its cursors begin another. */
+static bool fit_to_ledger(sl_edition *edition, uint64_t end_row)
+{
+    sl_partition *partition = edition->partition;
+    const size_t batch = edition->published;
+    if (!edition->columns || !sl_edition_follows_ledger(edition))
+        return true;
+    const uint64_t expected = batch < partition->known ? partition->ledger[batch].end_row : end_row;
+    if (!sl_edition_is_in_step(edition) || end_row > expected) {
+        sl_edition_break(edition);
+        return false;
+    }
+    if (end_row == expected || sl_feed_ends_with(edition, batch))
+        return true;
+    if (partition->known == partition->capacity) /* another split has taken the room */
+        return false;
+    if (partition->current && partition->current->published > batch)
+        sl_partition_forget(partition);
+    if (edition->supplements) { /* one with all the action's columns will know where to split */
+        sl_edition_break(edition);
+        return false;
+    }
+    sl_ledger_split(partition, batch, end_row);
+    sl_cursors_make_way(partition, batch);
+    return true;
+}
+
+/* Yields. */
+static sluice_status publish(sl_batch_builder *builder, const sl_goal *goal,
                              const sl_ledger_line *line, sl_found *found)
 {
     const sl_draft *draft = builder->draft;
@@ -134,6 +183,14 @@ static sluice_status publish(const sl_batch_builder *builder, const sl_goal *goa
         sl_sharing_offer(line->record);
     sl_worker_count_built(builder->worker, draft->directory.rows);
     const sluice_status status = complete_if_drained(builder->worker, goal->edition);
+
+    if (status == SLUICE_OK && goal->edition->supplements) {
+        const sl_call quiet = sl_call_on(builder->worker->call.context, NULL);
+        const sl_store store = {&quiet, &builder->codec, goal->edition,
+                                builder->worker->action->stamp.began, false};
+        sl_supplement_store(&store, draft);
+        return SLUICE_OK;
+    }
 
     /* A saved file's chunks are not in the draft, and are worth keeping once they are read. */
     if (status == SLUICE_OK && draft->batch == goal->batch)
@@ -145,14 +202,16 @@ static sluice_status publish(const sl_batch_builder *builder, const sl_goal *goa
     return status;
 }
 
-/* Yields. */
-static sluice_status finish_draft(sl_batch_builder *builder, const sl_goal *goal, sl_found *found)
+/* Yields. Not inlined, since a chain of datasets recurses through its caller. */
+__attribute__((noinline)) static sluice_status finish_draft(sl_batch_builder *builder,
+                                                            const sl_goal *goal, sl_found *found)
 {
     const sl_draft *draft = builder->draft;
-    sl_ledger_line line = {.end_row = draft->first_row + draft->directory.rows};
+    sl_ledger_line line = {.end_row = draft->first_row + draft->directory.rows,
+                           .columns = sl_columns_hash(draft->columns)};
     sluice_status status = encode_and_store(builder, goal, &line.record);
     if (status == SLUICE_OK && wait_to_publish(builder, goal->edition) &&
-        !is_outdated(line.record, goal->edition)) {
+        !is_outdated(line.record, goal->edition) && fit_to_ledger(goal->edition, line.end_row)) {
         line.fingerprint = sl_draft_fingerprint(draft);
         status = admit(builder->worker, goal->edition, &line);
         if (status == SLUICE_OK)
@@ -163,13 +222,15 @@ static sluice_status finish_draft(sl_batch_builder *builder, const sl_goal *goal
     return status;
 }
 
-/* Yields. */
+/* Yields. In place of any that the builder has. */
 static sluice_status create_draft(sl_batch_builder *builder, const sl_edition *edition)
 {
     const sluice_schema *schema = edition->partition->dataset->schema;
     sl_unlock(monitor_of(builder));
-    const sluice_status status =
-        sl_draft_create(&builder->worker->call, schema, !edition->saved, &builder->draft);
+    sl_draft_free(builder->draft);
+    builder->draft = NULL;
+    const sluice_status status = sl_draft_create(&builder->worker->call, schema, edition->columns,
+                                                 !edition->saved, &builder->draft);
     sl_lock(monitor_of(builder));
     return status;
 }
@@ -185,7 +246,7 @@ static sluice_status take_next_draft(sl_batch_builder *builder, sl_edition *edit
         builder->draft = parked;
     else if (!builder->draft && !sl_list_is_empty(builder->spares))
         builder->draft = SL_OWNER(sl_list_pop(builder->spares), sl_draft, link);
-    else if (!builder->draft)
+    if (!builder->draft || !sl_draft_suits(builder->draft, edition->columns, !edition->saved))
         return create_draft(builder, edition);
 
     if (!*is_ready)

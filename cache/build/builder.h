@@ -31,7 +31,7 @@ typedef struct sl_found {
 } sl_found;
 
 /* Yields. Works on the batch that sl_feed_next names, and sets `*found` if that is the goal and it
- * gets published. */
+ * gets published. What a supplement builds is to be looked for in its target. */
 sluice_status sl_build(sl_batch_builder *builder, const sl_goal *goal, sl_found *found);
 
 /* Yields. Fills that batch, which needs a turn, and parks it for another builder. */

@@ -5,6 +5,9 @@
  * another, beginning one if it must, and catches up. It may then go on only if the ledger shows
  * both editions to hold the same rows, so an action never repeats, misses or mixes rows.
  *
+ * If it finds a batch without some of the action's columns, it begins a supplement. It then finds
+ * each batch in the current edition, once the supplement has added them.
+ *
  * With a serial source, only a leader fills drafts, and only for the earliest open cursor.
  *
  * Every function is locked, unless it says otherwise. */
@@ -15,7 +18,7 @@
 
 /* The batches that an action wants. */
 typedef struct sl_route {
-    size_t first_partition, end_partition;
+    size_t first_partition, end_partition; /* in its roster */
     bool in_order;    /* claims follow the source's order, also across partitions */
     bool stops_early; /* it may need only a partition's first batches */
 } sl_route;
@@ -31,11 +34,14 @@ typedef struct sl_claim {
     sl_link link;
     sl_cursors *cursors;
     struct sl_cursor *cursor; /* NULL if there was no batch to claim */
+    sl_partition *partition;
+    size_t index; /* of that, in the roster */
     sl_goal goal;
 
-    /* Once it has been looked for, one or the other. */
+    /* Once it has been looked for, one of these. */
     sl_found found;
-    bool past_end;
+    bool past_end, is_gone;
+    bool was_split; /* since it was found, so it cannot be found again */
 } sl_claim;
 
 /* Not locked. Cursors must be closed before they are freed. */
@@ -45,8 +51,11 @@ void sl_cursors_free(sl_cursors *cursors);
 /* Closes every cursor that has no claim outstanding. */
 void sl_cursors_close(sl_cursors *cursors);
 
-/* Whether the next partition has yet to be built. */
+/* Whether the next partition has yet to be built, or some columns of it. */
 bool sl_cursors_will_build(const sl_cursors *cursors);
+
+/* Has every action's cursor in a partition count its batches anew, after one has been split. */
+void sl_cursors_make_way(sl_partition *partition, size_t batch);
 
 /* Yields, as sl_wait does, and then polls. A leader fills a draft instead, if a colleague needs one
  * from a serial source. A failure is the action's. */
@@ -64,6 +73,11 @@ sluice_status sl_claim_find(sl_claim *claim, sl_batch_builder *builder, bool nee
 
 /* Gives up what was found. */
 void sl_claim_let_go(sl_claim *claim);
+
+/* For what was found, which has so many rows from `first_row`. The first tells whether the action's
+ * window is known to leave them all. The second notes how many it leaves. */
+bool sl_claim_is_whole(const sl_claim *claim, uint64_t first_row, uint32_t rows);
+void sl_claim_note_window(sl_claim *claim, uint64_t first_row, uint32_t rows, uint32_t rows_left);
 
 /* Counts the claim as read. SLUICE_SOURCE_CHANGED if it does not go with the others. */
 sluice_status sl_claim_accept(const sl_call *call, const sl_claim *claim);

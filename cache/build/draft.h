@@ -7,6 +7,7 @@
 
 #include "cache/base/list.h"
 #include "cache/disk/saved.h"
+#include "cache/rows/columns.h"
 #include "columnar/chunk/stage.h"
 
 typedef struct sl_draft {
@@ -15,19 +16,24 @@ typedef struct sl_draft {
     uint64_t first_row;
 
     sluice_context *context;
-    sl_stage *stage; /* NULL if the rows come already encoded */
+    sl_columns *columns;   /* that it has, or NULL for all; the others are absent */
+    sluice_schema *schema; /* of those */
+    sl_stage *stage;       /* NULL if the rows come already encoded */
     sl_directory directory;
-    sl_buffer *chunks; /* without data if they lie in a saved file */
+    sl_buffer *chunks; /* without data if they lie in a saved file, or are absent */
 } sl_draft;
 
-sluice_status sl_draft_create(const sl_call *call, const sluice_schema *schema, bool with_stage,
-                              sl_draft **draft);
+sluice_status sl_draft_create(const sl_call *call, const sluice_schema *schema,
+                              const sl_columns *columns, bool with_stage, sl_draft **draft);
+
+/* Whether it is as if it had been made so. */
+bool sl_draft_suits(const sl_draft *draft, const sl_columns *columns, bool with_stage);
 
 /* Also gives its pages back to the system: it may be far larger than what it built. */
 void sl_draft_free(sl_draft *draft);
 
-/* Empties it, for another batch. */
-void sl_draft_begin(sl_draft *draft, size_t batch, uint64_t first_row);
+/* Empties it, for another batch. `rows` is as for sl_stage_aim. */
+void sl_draft_begin(sl_draft *draft, size_t batch, uint64_t first_row, uint32_t rows);
 
 /* There are three ways to fill it. Rows, as sl_stage_take has them, are then turned into the chunks
  * and their directory, which may be repeated. */
@@ -39,11 +45,11 @@ sluice_status sl_draft_encode(const sl_call *call, sl_draft *draft);
 sluice_status sl_draft_read_directory(const sl_call *call, sl_draft *draft, const sl_saved *saved,
                                       size_t first);
 
-/* Another batch is copied a column at a time, from its plain chunks. */
+/* Another batch is copied a column at a time, from its plain chunks: NULL if one is absent. */
 sluice_status sl_draft_copy_chunk(const sl_call *call, sl_draft *draft, const sl_directory *from,
                                   uint32_t column, const void *plain);
 
-/* Equal for equal rows: it covers the checksum of every chunk. */
+/* Equal for equal rows of the same columns: it covers the checksums of the chunks. */
 uint64_t sl_draft_fingerprint(const sl_draft *draft);
 
 #endif

@@ -1,5 +1,7 @@
 #include "cache/build/feed.h"
 
+#include "cache/dataset/ledger.h"
+
 #include <inttypes.h>
 
 typedef struct feed {
@@ -39,7 +41,7 @@ static void free_feed(sl_chore *chore)
 
 sluice_status sl_feed_create(const sl_call *call, sl_partition *partition, sl_edition **edition)
 {
-    const sl_source_kind *kind = partition->dataset->origin.kind;
+    const sl_source_kind *kind = partition->kind;
     feed *made;
     SL_NEW(made, sl_alloc(call, sizeof *made + kind->opening_size));
     made->chore = (sl_chore){.run = free_feed};
@@ -78,6 +80,11 @@ bool sl_feed_is_filling_here(const sl_edition *edition)
     return self->turn_taken && pthread_equal(self->turn_holder, pthread_self());
 }
 
+bool sl_feed_ends_with(const sl_edition *edition, size_t batch)
+{
+    return feed_of(edition)->ended && batch + 1 == feed_of(edition)->filled;
+}
+
 bool sl_feed_is_drained(const sl_edition *edition)
 {
     return feed_of(edition)->ended && edition->published == feed_of(edition)->filled;
@@ -112,16 +119,26 @@ sl_draft *sl_feed_unpark(const sl_edition *edition, bool *is_full)
 static sluice_status fill_draft(feed *self, const sl_fill *fill, sl_fill_end *end)
 {
     const sl_partition *partition = fill->edition->partition;
-    const uint32_t row_bits = partition->dataset->row_ids.row_bits;
+    const uint32_t row_bits = fill->worker->action->roster->row_ids.row_bits;
     *end = SL_FILL_BROKEN;
     SL_TRY(self->kind->fill(self->opening, fill, end));
     if ((fill->draft->first_row + fill->draft->directory.rows) >> row_bits == 0)
         return SLUICE_OK;
     *end = SL_FILL_BROKEN;
-    return SL_FAIL(&fill->worker->call, SLUICE_LIMIT,
-                   "partition %zu: with this many partitions, each must have under 2^%" PRIu32
-                   " rows",
-                   sl_partition_index(partition), row_bits);
+    sl_error_set(fill->worker->call.error,
+                 "with this many partitions, each must have under 2^%" PRIu32 " rows", row_bits);
+    return sl_partition_blame(&fill->worker->call, partition, SLUICE_LIMIT);
+}
+
+/* The rows that the ledger has from this one to the end of its batch, if the edition must match
+ * that, and otherwise zero. */
+static uint32_t rows_to_match(const sl_edition *edition, uint64_t row)
+{
+    const sl_partition *partition = edition->partition;
+    if (!edition->columns || !sl_edition_follows_ledger(edition))
+        return 0;
+    const size_t batch = sl_ledger_batch_of(partition, row);
+    return batch < partition->known ? (uint32_t)(partition->ledger[batch].end_row - row) : 0;
 }
 
 sluice_status sl_feed_fill(const sl_fill *fill, bool resumed, sl_fill_end *end)
@@ -130,10 +147,11 @@ sluice_status sl_feed_fill(const sl_fill *fill, bool resumed, sl_fill_end *end)
     sl_monitor *monitor = fill->worker->action->monitor;
     self->turn_taken = true;
     self->turn_holder = pthread_self();
+    const uint32_t rows = rows_to_match(fill->edition, self->filled_rows);
 
     sl_unlock(monitor);
     if (!resumed)
-        sl_draft_begin(fill->draft, self->filled, self->filled_rows);
+        sl_draft_begin(fill->draft, self->filled, self->filled_rows, rows);
     const sluice_status status = fill_draft(self, fill, end);
     if (*end == SL_FILL_LAST || *end == SL_FILL_BROKEN)
         close_opening(self);

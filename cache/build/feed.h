@@ -32,6 +32,9 @@ bool sl_feed_needs_turn(const sl_edition *edition);
 /* Whether this very thread is in the middle of filling from it. */
 bool sl_feed_is_filling_here(const sl_edition *edition);
 
+/* Whether the source is known to end with this batch. */
+bool sl_feed_ends_with(const sl_edition *edition, size_t batch);
+
 /* Whether the source has ended, and all of its batches have been published. */
 bool sl_feed_is_drained(const sl_edition *edition);
 

@@ -21,7 +21,9 @@ static sluice_status copy_chunk(conversion *work, sl_record *record, const sl_di
                                 uint32_t column, sl_loaded *loaded)
 {
     sl_monitor *monitor = &work->dataset->cache->monitor;
-    SL_TRY(sl_load_chunk(&work->call, &work->loader, record, directory, column, loaded));
+    *loaded = (sl_loaded){0};
+    if (!sl_entry_is_absent(&directory->entries[column]))
+        SL_TRY(sl_load_chunk(&work->call, &work->loader, record, directory, column, loaded));
 
     sl_unlock(monitor);
     const sluice_status status =
@@ -64,9 +66,9 @@ static sluice_status convert_batch(conversion *work, sl_edition *edition, size_t
 {
     for (bool lost = true; lost;) {
         sl_record *old = sl_edition_record(edition, batch);
-        if (sl_record_suits(old, work->level))
+        if (!old || sl_record_suits(old, work->level))
             return SLUICE_OK;
-        sl_draft_begin(work->draft, batch, old->first_row);
+        sl_draft_begin(work->draft, batch, old->first_row, 0);
         const sluice_status status = copy_record(work, sl_record_retain(old), &lost);
         sl_record_release(old);
         if (!lost)
@@ -80,7 +82,8 @@ static sluice_status convert_batch(conversion *work, sl_edition *edition, size_t
     SL_TRY(sl_store_batch(&store, work->draft, &copy));
     const sluice_status status =
         copy ? sl_record_copy_dictionaries(&work->call, copy, work->dictionaries) : SLUICE_OK;
-    if (!copy || status != SLUICE_OK || edition->keeps != SL_KEEPS_CHUNKS) {
+    if (!copy || status != SLUICE_OK || edition->keeps != SL_KEEPS_CHUNKS ||
+        !sl_edition_record(edition, batch)) {
         sl_record_abandon(copy);
         return status;
     }
@@ -96,7 +99,7 @@ static sluice_status convert_batch(conversion *work, sl_edition *edition, size_t
 static sluice_status convert_partition(conversion *work, sl_partition *partition)
 {
     sl_edition *edition = partition->current;
-    if (!edition)
+    if (!edition || edition->saved)
         return SLUICE_OK;
     sluice_status status = SLUICE_OK;
     sl_edition_join(edition);
@@ -127,17 +130,34 @@ static sluice_status copy_dictionary(conversion *work, sl_record *old, sl_buffer
     return status;
 }
 
+static bool has_dictionary(const sl_edition *edition, const sl_cached_dictionary *dictionary)
+{
+    for (size_t batch = 0; edition && batch < edition->published; batch++) {
+        const sl_record *record = sl_edition_record(edition, batch);
+        if (record && sl_record_dictionary(record, dictionary->column) == dictionary)
+            return true;
+    }
+    return false;
+}
+
+/* Whether rows that cannot come back may need it. */
+static bool is_precious(const sluice_dataset *dataset, const sl_cached_dictionary *dictionary)
+{
+    SL_EACH_PARTITION (partition, dataset)
+        if (partition->is_appended && has_dictionary(partition->current, dictionary))
+            return true;
+    return !sl_dataset_can_rebuild(dataset);
+}
+
 /* Yields. */
 static sluice_status convert_dictionary(conversion *work, sl_cached_dictionary *dictionary)
 {
     sl_monitor *monitor = &work->dataset->cache->monitor;
     sl_record *old = dictionary->record, *copy;
-    if (old->chunks->in_memory)
-        sl_cached_touch(old->chunks);
-    if (sl_record_suits(old, work->level))
+    if (old->saved || sl_record_suits(old, work->level))
         return SLUICE_OK;
     const bool must_fit =
-        !(work->level & SLUICE_USE_DISK) && !sl_dataset_can_rebuild(work->dataset);
+        !(work->level & SLUICE_USE_DISK) && is_precious(work->dataset, dictionary);
     const sl_store store = {&work->call, &work->loader.codec,
                             .previous_use = must_fit ? SL_MUST_FIT : work->began};
     sl_buffer plain = {0};
@@ -153,15 +173,6 @@ static sluice_status convert_dictionary(conversion *work, sl_cached_dictionary *
     return status;
 }
 
-static bool has_dictionary(const sl_edition *edition, const sl_cached_dictionary *dictionary)
-{
-    for (size_t batch = 0; edition && batch < edition->published; batch++)
-        if (sl_record_dictionary(sl_edition_record(edition, batch), dictionary->column) ==
-            dictionary)
-            return true;
-    return false;
-}
-
 /* Yields. One that is lost, or finds no room, takes its partitions with it if they can come back.
  */
 static sluice_status convert_dictionaries(conversion *work)
@@ -173,10 +184,10 @@ static sluice_status convert_dictionaries(conversion *work)
         sl_cached_dictionary *dictionary =
             sl_dictionary_retain(SL_OWNER(at, sl_cached_dictionary, link));
         status = convert_dictionary(work, dictionary);
-        if (status != SLUICE_OK && sl_dataset_can_rebuild(dataset)) {
-            for (size_t i = 0; i < dataset->partition_count; i++)
-                if (has_dictionary(dataset->partitions[i].current, dictionary))
-                    sl_partition_drop_chunks(&dataset->partitions[i]);
+        if (status != SLUICE_OK && !is_precious(dataset, dictionary)) {
+            SL_EACH_PARTITION (partition, dataset)
+                if (has_dictionary(partition->current, dictionary))
+                    sl_partition_drop_chunks(partition);
             status = SLUICE_OK;
         }
         at = at->next;
@@ -185,31 +196,36 @@ static sluice_status convert_dictionaries(conversion *work)
     return status;
 }
 
-/* Locked. Dates every chunk in memory, so that converting one partition does not displace the next,
- * and lists those that the new level makes evictable. */
-static void touch_partition(sl_partition *partition)
+/* Yields. */
+static sluice_status convert_partitions(conversion *work, sluice_level level)
 {
-    const sl_edition *edition = partition->current;
-    for (size_t batch = 0; edition && batch < edition->published; batch++) {
-        sl_record *record = sl_edition_record(edition, batch);
-        sl_partition_touch(partition);
-        for (uint32_t i = 0; i < record->chunk_count; i++)
-            if (record->chunks[i].in_memory && !record->chunks[i].use.link.next)
-                sl_cached_touch(&record->chunks[i]);
+    sluice_dataset *dataset = work->dataset;
+    for (sl_partition *partition = NULL; (partition = sl_partition_pass(dataset, partition));) {
+        const sluice_status status =
+            dataset->level == level ? convert_partition(work, partition) : SLUICE_OK;
+        if (status != SLUICE_OK) {
+            sl_partition_release(partition);
+            return status;
+        }
     }
+    return SLUICE_OK;
 }
 
-/* Yields. */
+/* Yields. Every chunk is dated first, so that converting one partition does not displace the next.
+ */
 static sluice_status convert(conversion *work, sluice_level level)
 {
     sluice_dataset *dataset = work->dataset;
-    sl_dataset_set_level(dataset, work->level = level);
+
+    /* Of the source, nothing is held, or nothing that the file does not give back as cheaply. */
+    if (dataset->level == SLUICE_NONE || level == SLUICE_NONE || dataset->origin.saved)
+        sl_lineage_release(dataset, level != SLUICE_NONE);
+    sl_dataset_set_level(dataset, level);
+    work->level = sl_dataset_keeping_level(dataset);
     work->began = sl_cache_tick(dataset->cache);
-    for (size_t i = 0; i < dataset->partition_count; i++)
-        touch_partition(&dataset->partitions[i]);
+    sl_dataset_touch_chunks(dataset);
     SL_TRY(convert_dictionaries(work));
-    for (size_t i = 0; i < dataset->partition_count && dataset->level == level; i++)
-        SL_TRY(convert_partition(work, &dataset->partitions[i]));
+    SL_TRY(convert_partitions(work, level));
     return sl_dataset_check(&work->call, dataset);
 }
 
@@ -232,16 +248,7 @@ static sluice_status change_level(conversion *work, sluice_level level)
 {
     sluice_dataset *dataset = work->dataset;
     SL_TRY(sl_dataset_check(&work->call, dataset));
-    if (dataset->level == level)
-        return SLUICE_OK;
-
-    /* Nothing is held, or nothing that the file does not give back as cheaply as a conversion. */
-    if (dataset->level == SLUICE_NONE || dataset->origin.saved) {
-        sl_lineage_release(dataset, true);
-        sl_dataset_set_level(dataset, level);
-        return SLUICE_OK;
-    }
-    return convert_or_revert(work, level);
+    return dataset->level == level ? SLUICE_OK : convert_or_revert(work, level);
 }
 
 sluice_status sluice_dataset_persist(sluice_dataset *dataset, sluice_level level,
@@ -258,7 +265,7 @@ sluice_status sluice_dataset_persist(sluice_dataset *dataset, sluice_level level
     conversion work = {.dataset = dataset, .loader.no_retain = true};
     work.call = sl_call_on(cache->context, &work.error);
     const size_t size = dataset->columns * sizeof(void *);
-    SL_TRY(sl_draft_create(&call, dataset->schema, false, &work.draft));
+    SL_TRY(sl_draft_create(&call, dataset->schema, NULL, false, &work.draft));
     work.dictionaries = sl_alloc(&call, size);
     if (!work.dictionaries) {
         sl_draft_free(work.draft);

@@ -8,7 +8,14 @@ enum {
     WINDOW = 64,        /* batches */
     REACH = 4 * WINDOW, /* earlier ones that a dictionary may have, and still grow */
     LEAST_WINDOW = 8,   /* when there is no room to wait for more */
-    WAITS = 4           /* for a batch that is being read */
+    WAITS = 4,          /* for a batch that is being read */
+
+    /* An appended batch with fewer rows and bytes will soon be merged. */
+    LEAST_APPENDED_ROWS = SLUICE_BATCH_ROWS / 8,
+    LEAST_APPENDED_BYTES = SLUICE_BATCH_BYTES / 8,
+
+    /* Sharing may encode all the recent batches again, so for so many it takes one new one. */
+    RECENT_FOR_APPENDED = 16
 };
 
 /* It is a user of each record, on behalf of all its workers. */
@@ -40,11 +47,26 @@ static sl_record *record_at(const sl_link *link)
     return SL_OWNER(link, sl_record, link);
 }
 
+static bool is_passing(const sl_record *record)
+{
+    return record->is_appended && record->directory.rows < LEAST_APPENDED_ROWS &&
+           record->partition->raw_bytes < LEAST_APPENDED_BYTES;
+}
+
 void sl_sharing_offer(sl_record *record)
 {
     if (record->keeps == SL_KEEPS_CHUNKS && record->chunk_count && !record->saved &&
-        !(record->context->disabled & SLUICE_DISABLE_DICTIONARY))
+        !is_passing(record) && !(record->context->disabled & SLUICE_DISABLE_DICTIONARY))
         sl_list_append(&sl_record_dataset(record)->recent.waiting, &record->link);
+}
+
+void sl_sharing_offer_again(sl_record *record)
+{
+    for (uint32_t i = 0; record->was_offered && i < record->chunk_count; i++)
+        record->chunks[i].is_settled = !sl_entry_is_absent(sl_cached_entry(&record->chunks[i]));
+    record->was_offered = false;
+    sl_list_remove(&record->link);
+    sl_sharing_offer(record);
 }
 
 /* Takes the lock, and ends the last fetch. */
@@ -161,7 +183,9 @@ static void list_old(const sl_sharing *sharing, task *work, sl_share_job *job)
 static bool is_candidate(sl_record *record, uint32_t column)
 {
     const sl_directory *directory = &record->directory;
-    return record->keeps == SL_KEEPS_CHUNKS && sl_record_chunk(record, column) &&
+    const sl_cached_chunk *chunk = sl_record_chunk(record, column);
+    return record->keeps == SL_KEEPS_CHUNKS && chunk && !chunk->is_settled &&
+           !sl_entry_is_absent(&directory->entries[column]) &&
            !sl_record_dictionary(record, column) &&
            sl_share_is_candidate(&sl_record_dataset(record)->schema->root.children[column],
                                  directory->rows, &directory->stats[column],
@@ -280,18 +304,29 @@ static bool is_short_of_room(const sluice_dataset *dataset)
     return !(dataset->level & SLUICE_USE_DISK) && budget->used > budget->limit / 2;
 }
 
+static uint32_t length_of(const sl_link *list)
+{
+    uint32_t length = 0;
+    for (const sl_link *at = list->next; at != list; at = at->next)
+        length++;
+    return length;
+}
+
 static bool is_due(const sluice_dataset *dataset, bool has_ended)
 {
     const sl_recent *recent = &dataset->recent;
     const sl_link *waiting = &recent->waiting;
-    if (recent->sharing || dataset->changing_level || sl_list_is_empty(waiting) ||
-        record_at(waiting->previous)->was_offered)
+    if (recent->sharing || dataset->changing_level || dataset->level == SLUICE_NONE ||
+        sl_list_is_empty(waiting) || record_at(waiting->previous)->was_offered)
         return false;
     uint32_t count = 0, fresh = 0;
     for (const sl_link *at = waiting->next; at != waiting && count < WINDOW; at = at->next) {
         count++;
         fresh += !record_at(at)->was_offered;
     }
+    if (has_ended && record_at(waiting->previous)->is_appended && count < WINDOW &&
+        fresh * RECENT_FOR_APPENDED < count + length_of(&recent->decided))
+        return false;
     if (has_ended)
         return count > 1 || !sl_list_is_empty(&recent->decided);
     return count == WINDOW ||

@@ -11,6 +11,9 @@
 /* Locked. For a record that has just been published. */
 void sl_sharing_offer(sl_record *record);
 
+/* Locked. For one that is about to get another column. */
+void sl_sharing_offer_again(sl_record *record);
+
 /* The rest yield, and the worker must not be a user of any record. */
 
 /* Begins on the batches that wait, if they fill a window or the action `has_ended`. Returns how

@@ -9,25 +9,30 @@ static sluice_dataset *dataset_of(const sl_store *store)
     return store->edition->partition->dataset;
 }
 
+static bool can_rebuild(const sl_store *store)
+{
+    return sl_partition_can_rebuild(store->edition->partition);
+}
+
 static sluice_status does_not_fit(const sl_store *store, sluice_level level, const char *what)
 {
     const sl_tier *tier = sl_cache_tier(dataset_of(store)->cache, level);
+    const char *whose =
+        store->edition->partition->is_appended ? "appended batches'" : "a one-shot stream's";
     if (tier->arena.budget.limit == UINT64_MAX)
-        return SL_FAIL(store->call, SLUICE_NO_MEMORY,
-                       "out of memory for %s that came from a one-shot stream", what);
+        return SL_FAIL(store->call, SLUICE_NO_MEMORY, "out of memory for %s %s", whose, what);
     return SL_FAIL(store->call, SLUICE_NO_MEMORY,
-                   "the memory budget of %" PRIu64 " bytes cannot hold a one-shot stream's %s, "
+                   "the memory budget of %" PRIu64 " bytes cannot hold %s %s, "
                    "which can be neither spilled nor recomputed",
-                   tier->arena.budget.limit, what);
+                   tier->arena.budget.limit, whose, what);
 }
 
 static bool make_room_for_record(const sl_store *store, sluice_level level, size_t size)
 {
-    sluice_dataset *dataset = dataset_of(store);
-    sl_tier *tier = sl_cache_tier(dataset->cache, level);
+    sl_tier *tier = sl_cache_tier(dataset_of(store)->cache, level);
     if (sl_edition_can_shelve(store->edition, level))
         return sl_tier_make_room_for_spillable(tier, size, store->previous_use);
-    if (!sl_dataset_can_rebuild(dataset))
+    if (!can_rebuild(store))
         return sl_tier_make_room_for_statistics(tier, size, SL_MUST_FIT);
 
     /* A partition that must be whole gives up its own chunks before it takes those of a better. */
@@ -44,7 +49,7 @@ static sluice_status spill(const sl_store *store, sl_cached_chunk *chunk, const 
 {
     bool full = false;
     const sluice_status status = sl_cached_spill(store->call, chunk, bytes, &full);
-    if (status == SLUICE_OK || !full || !sl_dataset_can_rebuild(dataset_of(store)))
+    if (status == SLUICE_OK || !full || !can_rebuild(store))
         return status;
     sl_partition_drop_chunks_with(chunk->record);
     return SLUICE_OK;
@@ -54,7 +59,7 @@ static sluice_status store_chunk(const sl_store *store, sl_cached_chunk *chunk, 
 {
     const sluice_level level = chunk->record->level;
     const bool has_disk = level & SLUICE_USE_DISK;
-    const bool must_fit = !has_disk && !sl_dataset_can_rebuild(dataset_of(store));
+    const bool must_fit = !has_disk && !can_rebuild(store);
     if (!(level & SLUICE_DESERIALIZED))
         SL_TRY(sl_cached_compress(store->call, store->codec, chunk, &bytes));
 
@@ -130,8 +135,7 @@ static sluice_status store_on_shelf(const sl_store *store, const sl_draft *draft
     const sluice_status status = write_shelf(store, draft, level, &full, &makings.shelf);
     if (status != SLUICE_OK) {
         const bool lacks_room = full || status == SLUICE_NO_MEMORY;
-        return lacks_room && sl_dataset_can_rebuild(dataset_of(store)) ? keep_nothing(store)
-                                                                       : status;
+        return lacks_room && can_rebuild(store) ? keep_nothing(store) : status;
     }
     *record = sl_record_create_stub(store->call, store->edition, level, &makings);
     sl_shelf_release(&dataset_of(store)->cache->spill, makings.shelf);
@@ -141,8 +145,7 @@ static sluice_status store_on_shelf(const sl_store *store, const sl_draft *draft
 sluice_status sl_store_batch(const sl_store *store, const sl_draft *draft, sl_record **record)
 {
     sl_edition *edition = store->edition;
-    const sluice_dataset *dataset = dataset_of(store);
-    const sluice_level level = dataset->level;
+    const sluice_level level = sl_dataset_keeping_level(dataset_of(store));
     *record = NULL;
     if (edition->keeps == SL_KEEPS_NOTHING)
         return SLUICE_OK;
@@ -152,8 +155,7 @@ sluice_status sl_store_batch(const sl_store *store, const sl_draft *draft, sl_re
     if (!make_room_for_record(store, level, sl_record_size(level, &makings))) {
         if (sl_edition_can_shelve(store->edition, level))
             return store_on_shelf(store, draft, level, record);
-        return sl_dataset_can_rebuild(dataset) ? keep_nothing(store)
-                                               : does_not_fit(store, level, "statistics");
+        return can_rebuild(store) ? keep_nothing(store) : does_not_fit(store, level, "statistics");
     }
     sl_record *made = sl_record_create(edition, level, &makings);
     if (!made)

@@ -1,6 +1,6 @@
 /* A cache: two tiers of memory, the spill files, and the datasets that share them.
  *
- *     cache -> dataset -> partition -> edition, and a record for each batch -> chunks
+ *     cache -> dataset -> roster -> partition -> edition, and a record for each batch -> chunks
  *
  * docs/architecture.md defines those words. Each public function passes the context's gate before
  * it touches the cache's lock. */

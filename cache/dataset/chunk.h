@@ -19,8 +19,9 @@ typedef struct sl_cached_chunk {
     uint32_t column;
     uint8_t turn; /* its copies take turns, so that damage to any of them is found */
     bool in_memory, on_disk;
-    bool busy : 1;     /* one thread is bringing it into memory, or writing its copies */
-    bool in_place : 1; /* it has been checked where it lies in a mapped file */
+    bool busy : 1;       /* one thread is bringing it into memory, or writing its copies */
+    bool in_place : 1;   /* it has been checked where it lies in a mapped file */
+    bool is_settled : 1; /* it has had its chance to share a dictionary */
 } sl_cached_chunk;
 
 /* Both forms of a chunk, which are one if it is not compressed. */

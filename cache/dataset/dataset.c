@@ -1,20 +1,16 @@
 #include "cache/dataset/dataset.h"
 
 #include "cache/base/level.h"
+#include "cache/dataset/dictionary.h"
+#include "cache/dataset/roster.h"
 
 #include <sluice/report.h>
 
 #include <string.h>
 
-/* The profiles follow the partitions. */
-static size_t profiles_offset(size_t partitions)
+static size_t dataset_size(uint32_t columns)
 {
-    return sl_round_up(sizeof(sluice_dataset) + partitions * sizeof(sl_partition), SL_ALIGNMENT);
-}
-
-static size_t dataset_size(size_t partitions, uint32_t columns)
-{
-    return profiles_offset(partitions) + columns * sizeof(sl_profile);
+    return sizeof(sluice_dataset) + columns * sizeof(sl_profile);
 }
 
 void sl_origin_release(sluice_context *context, sl_origin *origin)
@@ -47,8 +43,7 @@ static sluice_status create(const sl_call *call, sluice_cache *cache, sluice_sch
         return SL_FAIL(call, SLUICE_LIMIT, "a dataset has at most %d partitions, not %zu",
                        SLUICE_MAX_PARTITIONS, partitions);
     sluice_dataset *made;
-    SL_NEW(made, sl_alloc(call, dataset_size(partitions, schema->root.child_count)));
-    made->profiles = (sl_profile *)((char *)made + profiles_offset(partitions));
+    SL_NEW(made, sl_alloc(call, dataset_size(schema->root.child_count)));
     made->cache = cache;
     made->schema = schema;
     made->columns = schema->root.child_count;
@@ -61,13 +56,36 @@ static sluice_status create(const sl_call *call, sluice_cache *cache, sluice_sch
     made->references = 1;
     made->level = level;
     sl_list_init(&made->dictionaries);
-    sl_recent_init(&made->recent);
-    sl_row_ids_init(&made->row_ids, partitions);
-    for (size_t i = 0; i < partitions; i++)
-        sl_partition_init(&made->partitions[i], made);
+    sl_list_init(&made->recent.waiting);
+    sl_list_init(&made->recent.decided);
+    sl_list_init(&made->rosters);
+    sl_list_init(&made->partitions);
+
+    sl_lock(&cache->monitor);
+    const sluice_status status = sl_roster_open(call, made);
+    sl_unlock(&cache->monitor);
+    if (status != SLUICE_OK) {
+        sl_free(call->context, made, dataset_size(made->columns));
+        return status;
+    }
     sl_cache_add(cache, &made->link, &made->id);
     *dataset = made;
     return SLUICE_OK;
+}
+
+/* Gives a new dataset the partitions that its source lists, or that go with its parent's. */
+static sluice_status find_partitions(const sl_call *call, sluice_dataset *dataset)
+{
+    SL_ENTER(dataset->cache->context, call->error);
+    sl_roster *roster;
+    SL_TRY(sl_roster_take(call, dataset, &roster));
+    sl_roster_release(roster);
+    if (!dataset->origin.kind->list)
+        return SLUICE_OK;
+    sl_lock(&dataset->cache->monitor);
+    const sluice_status status = dataset->origin.kind->list(call, dataset);
+    sl_unlock(&dataset->cache->monitor);
+    return status;
 }
 
 sluice_status sl_dataset_create(const sl_call *call, sluice_cache *cache,
@@ -81,6 +99,12 @@ sluice_status sl_dataset_create(const sl_call *call, sluice_cache *cache,
     if (status != SLUICE_OK) {
         sluice_schema_release(adopted);
         sl_origin_release(call->context, origin);
+        return status;
+    }
+    status = find_partitions(call, *dataset);
+    if (status != SLUICE_OK) {
+        sluice_dataset_release(*dataset);
+        *dataset = NULL;
     }
     return status;
 }
@@ -126,14 +150,23 @@ void sl_dataset_end_level_change(sluice_dataset *dataset)
 /* Locked. */
 static void drop_everything(sluice_dataset *dataset)
 {
-    for (size_t i = 0; i < dataset->partition_count; i++)
-        sl_partition_forget(&dataset->partitions[i]);
+    SL_EACH_PARTITION (partition, dataset)
+        sl_partition_forget(partition);
+}
+
+/* Appended rows stay, with any dictionaries, unless the dataset is lost or has been released. */
+static bool has_records_to_go(const sluice_dataset *dataset)
+{
+    const size_t *records = dataset->records;
+    const bool keeps_some = records[SL_RECORD_APPENDED] > 0 && dataset->roster && !dataset->lost;
+    return records[SL_RECORD_OF_SOURCE] > 0 ||
+           (!keeps_some && records[SL_RECORD_APPENDED] + records[SL_RECORD_LOOSE] > 0);
 }
 
 /* Yields, unless someone persists the dataset again. */
 static void wait_for_records(sluice_dataset *dataset)
 {
-    while (dataset->records > 0 && dataset->level == SLUICE_NONE)
+    while (has_records_to_go(dataset) && dataset->level == SLUICE_NONE)
         sl_wait(&dataset->cache->monitor);
 }
 
@@ -141,12 +174,10 @@ static void destroy(sluice_dataset *dataset)
 {
     sluice_cache *cache = dataset->cache;
     SL_ENTER_OR(cache->context, NULL, );
-    for (size_t i = 0; i < dataset->partition_count; i++)
-        sl_partition_free(&dataset->partitions[i]);
     sl_origin_release(cache->context, &dataset->origin);
     sluice_schema_release(dataset->schema);
     sl_buffer_free(cache->context, &dataset->name);
-    sl_free(cache->context, dataset, dataset_size(dataset->partition_count, dataset->columns));
+    sl_free(cache->context, dataset, dataset_size(dataset->columns));
     sluice_cache_release(cache);
 }
 
@@ -160,7 +191,7 @@ void sluice_dataset_release(sluice_dataset *dataset)
     if (last) {
         sl_list_remove(&dataset->link);
         dataset->level = SLUICE_NONE;
-        drop_everything(dataset);
+        sl_roster_close(dataset);
         wait_for_records(dataset); /* another dataset's action may be spilling one */
         sl_cache_compact(cache);
     }
@@ -180,10 +211,21 @@ void sl_dataset_lose(sluice_dataset *dataset, const char *reason)
 sluice_status sl_dataset_check(const sl_call *call, const sluice_dataset *dataset)
 {
     if (dataset->lost)
-        return SL_FAIL(call, SLUICE_DATA_LOST,
-                       "rows are gone, and a one-shot stream cannot be read again: %s",
+        return SL_FAIL(call, SLUICE_DATA_LOST, "rows are gone, and %s cannot be read again: %s",
+                       sl_dataset_is_one_shot(dataset) ? "a one-shot stream" : "what was appended",
                        dataset->loss.message);
     return SLUICE_OK;
+}
+
+void sl_dataset_touch_chunks(sluice_dataset *dataset)
+{
+    SL_EACH_PARTITION (partition, dataset)
+        sl_partition_touch_chunks(partition);
+    for (sl_link *at = dataset->dictionaries.next; at != &dataset->dictionaries; at = at->next) {
+        sl_cached_chunk *chunk = SL_OWNER(at, sl_cached_dictionary, link)->record->chunks;
+        if (chunk->in_memory)
+            sl_cached_touch(chunk);
+    }
 }
 
 void sluice_dataset_unpersist(sluice_dataset *dataset, bool blocking)
@@ -196,57 +238,11 @@ void sluice_dataset_unpersist(sluice_dataset *dataset, bool blocking)
     if (dataset->level != SLUICE_NONE)
         sl_lineage_release(dataset, false);
     dataset->level = SLUICE_NONE;
+    sl_dataset_touch_chunks(dataset);
     if (blocking)
         wait_for_records(dataset);
     sl_cache_compact(cache);
     sl_unlock(&cache->monitor);
-}
-
-/* `*saved` is NULL unless the dataset came from a file. */
-static sluice_status reopen_file(const sl_call *call, sluice_dataset *dataset, sl_saved **saved)
-{
-    sl_lock(&dataset->cache->monitor);
-    sl_saved *old = sl_saved_retain(dataset->origin.saved);
-    sl_unlock(&dataset->cache->monitor);
-    *saved = NULL;
-    const sluice_status status = old ? sl_saved_reopen(call, old, saved) : SLUICE_OK;
-    sl_saved_release(old);
-    return status;
-}
-
-static sluice_status refresh_root(sluice_dataset *root, sluice_error *error)
-{
-    SL_ENTER(root->cache->context, error);
-    const sl_call call = sl_call_on(root->cache->context, error);
-    sl_saved *saved;
-    SL_TRY(reopen_file(&call, root, &saved));
-
-    sl_lock(&root->cache->monitor);
-    const sluice_status status = sl_dataset_check(&call, root);
-    if (status == SLUICE_OK) {
-        sl_saved *old = root->origin.saved;
-        const bool is_unchanged =
-            saved ? sl_saved_is_same(old, saved) : !root->origin.kind->may_change;
-        if (!is_unchanged) {
-            root->origin.saved = saved;
-            saved = old;
-        }
-        sl_lineage_refresh(root, is_unchanged);
-        sl_cache_compact(root->cache);
-    }
-    sl_unlock(&root->cache->monitor);
-    sl_saved_release(saved);
-    return status;
-}
-
-sluice_status sluice_dataset_refresh(sluice_dataset *dataset, sluice_error *error)
-{
-    SL_ENTER(dataset->cache->context, error);
-    SL_TRY(refresh_root(dataset->root, error));
-    sl_lock(&dataset->cache->monitor);
-    (void)sl_lineage_follow(dataset);
-    sl_unlock(&dataset->cache->monitor);
-    return SLUICE_OK;
 }
 
 const sluice_schema *sluice_dataset_schema(const sluice_dataset *dataset)

@@ -1,6 +1,7 @@
 #include "cache/dataset/lineage.h"
 
-#include "cache/dataset/dataset.h"
+#include "cache/dataset/record.h"
+#include "cache/dataset/roster.h"
 
 /* Of a dataset, which may be NULL, and all its ancestors. */
 static sl_version version_of(const sluice_dataset *dataset)
@@ -15,28 +16,40 @@ static sl_version version_of(const sluice_dataset *dataset)
     return sum;
 }
 
+/* A sketch cannot forget some values and keep those of appended rows. */
+void sl_lineage_start_afresh(sluice_dataset *dataset)
+{
+    const bool has_appended = dataset->records[SL_RECORD_APPENDED] > 0;
+    for (uint32_t i = 0; i < dataset->columns; i++) {
+        if (has_appended)
+            dataset->profiles[i].totals = (sl_totals){0};
+        else
+            sl_profile_clear(&dataset->profiles[i]);
+    }
+    dataset->lineage.bound_at = 0;
+    dataset->lineage.torn = false;
+}
+
 /* Drops the data. The ledgers stay, so if the same rows come back, nothing has changed. */
 static void unbind(sluice_dataset *dataset)
 {
-    sl_lineage *lineage = &dataset->lineage;
-    for (size_t i = 0; i < dataset->partition_count; i++)
-        sl_partition_start_over(&dataset->partitions[i]);
-    for (uint32_t i = 0; i < dataset->columns; i++)
-        sl_profile_clear(&dataset->profiles[i]);
-    lineage->since = sl_cache_tick(dataset->cache);
-    lineage->bound_at = 0;
-    lineage->in_doubt = true;
-    lineage->torn = false;
+    SL_EACH_PARTITION (partition, dataset)
+        if (!partition->is_appended)
+            sl_partition_start_over(partition);
+    sl_lineage_start_afresh(dataset);
+    dataset->lineage.since = sl_cache_tick(dataset->cache);
+    dataset->lineage.in_doubt = true;
 }
 
 /* Drops the data, and all that was known of it. */
 static void reset(sluice_dataset *dataset)
 {
     unbind(dataset);
-    for (size_t i = 0; i < dataset->partition_count; i++)
-        sl_partition_clear_ledger(&dataset->partitions[i]);
+    SL_EACH_PARTITION (partition, dataset)
+        if (!partition->is_appended)
+            sl_partition_clear_ledger(partition);
     dataset->lineage.reset_at = dataset->lineage.since;
-    sl_row_ids_renew(&dataset->row_ids);
+    sl_rosters_renew_row_ids(dataset);
 }
 
 sl_stamp sl_lineage_follow(sluice_dataset *dataset)
@@ -50,7 +63,7 @@ sl_stamp sl_lineage_follow(sluice_dataset *dataset)
         reset(dataset);
     } else {
         if (is_renumbered)
-            sl_row_ids_renew(&dataset->row_ids);
+            sl_rosters_renew_row_ids(dataset);
         if (version.rebuilds != lineage->followed.rebuilds && sl_dataset_can_rebuild(dataset))
             unbind(dataset);
     }
@@ -61,7 +74,7 @@ sl_stamp sl_lineage_follow(sluice_dataset *dataset)
     return (sl_stamp){sl_cache_tick(dataset->cache), version};
 }
 
-static sluice_status changed_meanwhile(const sl_call *call)
+sluice_status sl_lineage_changed_meanwhile(const sl_call *call)
 {
     return SL_FAIL(call, SLUICE_SOURCE_CHANGED,
                    "the source changed while it was being read: run the action again");
@@ -76,7 +89,7 @@ sluice_status sl_lineage_check_action(const sl_call *call, const sluice_dataset 
     if (stamp->began < dataset->lineage.reset_at ||
         now.renumberings != stamp->version.renumberings ||
         (now.changes != stamp->version.changes && now.releases != stamp->version.releases))
-        return changed_meanwhile(call);
+        return sl_lineage_changed_meanwhile(call);
     return SLUICE_OK;
 }
 
@@ -85,33 +98,55 @@ sluice_status sl_lineage_check_source(const sl_call *call, const sluice_dataset 
     if (!dataset->lineage.torn)
         return SLUICE_OK;
     return SL_FAIL(call, SLUICE_SOURCE_CHANGED,
-                   "partition %zu: the source changed after it was cached, and rows that were lost "
+                   "%s: the source changed after it was cached, and rows that were lost "
                    "cannot be read again: refresh() the dataset to get the new ones",
-                   dataset->lineage.torn_partition);
+                   dataset->lineage.torn_partition.text);
 }
 
 bool sl_lineage_has_cached(const sl_partition *partition)
 {
     const sl_lineage *lineage = &partition->dataset->lineage;
-    return lineage->bound_at != 0 && partition->known_to_end &&
-           partition->end_read_at >= lineage->since;
+    return partition->is_appended || (lineage->bound_at != 0 && partition->known_to_end &&
+                                      partition->end_read_at >= lineage->since);
 }
 
 bool sl_lineage_is_first_reading(const sl_edition *edition, size_t batch)
 {
     const sl_partition *partition = edition->partition;
     const uint64_t since = partition->dataset->lineage.since;
-    return edition->began >= since &&
-           (batch >= partition->known || partition->ledger[batch].read_at < since);
+    if (partition->is_appended)
+        return true;
+    return partition->is_present && edition->began >= since &&
+           (edition->columns || batch >= partition->known ||
+            partition->ledger[batch].read_at < since);
+}
+
+/* A partition's own totals tell by their rows how far each column has been read. */
+static void add_to_own_totals(const sl_edition *edition, const sl_directory *directory)
+{
+    sl_partition *partition = edition->partition;
+    const uint32_t count = edition->columns ? edition->columns->count : directory->columns;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t column = sl_columns_at(edition->columns, i);
+        sl_totals *totals = &partition->totals[column];
+        if (totals->values + totals->nulls == edition->rows)
+            sl_totals_add(totals, directory->rows, &directory->stats[column]);
+        partition->raw_bytes += directory->entries[column].raw_size;
+    }
 }
 
 void sl_lineage_profile(const sl_edition *edition, const sl_directory *directory)
 {
-    sluice_dataset *dataset = edition->partition->dataset;
-    if (!sl_lineage_is_first_reading(edition, edition->published))
-        return;
-    for (uint32_t i = 0; i < dataset->columns; i++)
-        sl_totals_add(&dataset->profiles[i].totals, directory->rows, &directory->stats[i]);
+    const sl_partition *partition = edition->partition;
+    sluice_dataset *dataset = partition->dataset;
+    if (!sl_partition_has_own_totals(partition)) {
+        const bool is_new = sl_lineage_is_first_reading(edition, edition->published);
+        for (uint32_t i = 0; is_new && i < dataset->columns; i++)
+            sl_totals_add(&dataset->profiles[i].totals, directory->rows, &directory->stats[i]);
+    } else if (partition->is_appended ||
+               (edition->began >= dataset->lineage.since && sl_edition_follows_ledger(edition))) {
+        add_to_own_totals(edition, directory);
+    }
 }
 
 static bool was_bound_before(const sl_lineage *lineage, const sl_stamp *stamp)
@@ -123,11 +158,10 @@ static bool was_bound_before(const sl_lineage *lineage, const sl_stamp *stamp)
  * partitions that earlier actions left. */
 static void move_on(sluice_dataset *dataset, const sl_stamp *stamp)
 {
-    for (size_t i = 0; i < dataset->partition_count; i++) {
-        sl_partition *partition = &dataset->partitions[i];
-        if (partition->current && partition->current->began < stamp->began)
+    SL_EACH_PARTITION (partition, dataset)
+        if (!partition->is_appended && partition->current &&
+            partition->current->began < stamp->began)
             sl_partition_forget(partition);
-    }
     dataset->lineage.since = SL_MAX(dataset->lineage.since, stamp->began);
     dataset->lineage.in_doubt = false;
 }
@@ -140,7 +174,7 @@ static sluice_status keep_up(const sl_call *call, sluice_dataset *dataset, const
     if (changes == lineage->followed.changes)
         return SLUICE_OK;
     if (was_bound_before(lineage, stamp))
-        return changed_meanwhile(call);
+        return sl_lineage_changed_meanwhile(call);
     SL_TRY(sl_lineage_check_action(call, dataset, stamp));
     lineage->followed.changes = changes;
     move_on(dataset, stamp);
@@ -163,7 +197,7 @@ static sluice_status judge(const sl_call *call, sl_edition *edition, const sl_st
         return SLUICE_OK;
     } else if (sl_lineage_has_cached(partition) || was_bound_before(lineage, stamp)) {
         lineage->torn = true;
-        lineage->torn_partition = sl_partition_index(partition);
+        lineage->torn_partition = sl_label_of(partition);
         return sl_lineage_check_source(call, dataset);
     } else {
         lineage->changes++;
@@ -178,9 +212,16 @@ sluice_status sl_lineage_admit(const sl_call *call, sl_edition *edition, const s
 {
     sluice_dataset *dataset = edition->partition->dataset;
     sl_lineage *lineage = &dataset->lineage;
-    SL_TRY(sl_lineage_check_source(call, dataset));
-    SL_TRY(keep_up(call, dataset, stamp));
     uint64_t read_at;
+    if (edition->partition->is_appended)
+        return SLUICE_OK;
+    SL_TRY(sl_lineage_check_source(call, dataset));
+    if (!edition->partition->is_present) {
+        const bool has_moved = version_of(dataset).changes != stamp->version.changes ||
+                               sl_edition_disagrees(edition, line, &read_at);
+        return has_moved ? sl_lineage_changed_meanwhile(call) : SLUICE_OK;
+    }
+    SL_TRY(keep_up(call, dataset, stamp));
     if (sl_edition_disagrees(edition, line, &read_at))
         SL_TRY(judge(call, edition, stamp, read_at));
     if (!line && edition->retains && edition->began >= lineage->since && !lineage->bound_at)
@@ -205,7 +246,7 @@ void sl_lineage_refresh(sluice_dataset *root, bool is_unchanged)
 {
     if (is_unchanged) {
         root->lineage.renumberings++;
-        sl_row_ids_renew(&root->row_ids);
+        sl_rosters_renew_row_ids(root);
         return;
     }
     root->lineage.releases++;

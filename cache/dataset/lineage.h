@@ -5,6 +5,9 @@
  * refresh or an unpersist lets the version go. Before that, and at level NONE, nothing cached can
  * be mixed with the new rows, so the dataset moves on to them.
  *
+ * All this concerns the source's partitions in the current roster. Appended rows never change, and
+ * a partition that only an earlier roster has must simply stay as it was.
+ *
  * A dataset learns of its ancestors' changes when an action begins, by comparing counters. They may
  * belong to another cache, so those are atomic. The cache's lock guards the rest, and every
  * function is locked. */
@@ -33,7 +36,7 @@ typedef struct sl_lineage {
 
     bool in_doubt; /* older lines may be of the present version too */
     bool torn;     /* the source no longer gives the version that it is bound to */
-    size_t torn_partition;
+    sl_partition_label torn_partition;
 } sl_lineage;
 
 /* When an action began, and the version of its dataset and all the ancestors then. */
@@ -51,18 +54,25 @@ sluice_status sl_lineage_check_action(const sl_call *call, const sluice_dataset 
                                       const sl_stamp *stamp);
 sluice_status sl_lineage_check_source(const sl_call *call, const sluice_dataset *dataset);
 
+/* Fails as the first does. */
+sluice_status sl_lineage_changed_meanwhile(const sl_call *call);
+
 /* Decides whether an edition may publish `line` next, or end if that is NULL. */
 sluice_status sl_lineage_admit(const sl_call *call, sl_edition *edition, const sl_stamp *stamp,
                                const sl_ledger_line *line);
 
-/* Whether the edition is of the present version, in which no other has published this batch. */
+/* Whether the edition is of the present version, and may be the first to read some of this batch.
+ */
 bool sl_lineage_is_first_reading(const sl_edition *edition, size_t batch);
 
-/* Adds a batch that the edition is about to publish to the dataset's totals, if it is that. */
+/* Adds a batch that the edition is about to publish to the totals, unless they have it. */
 void sl_lineage_profile(const sl_edition *edition, const sl_directory *directory);
 
 /* Whether the ledger has the whole partition, in a version that the dataset is bound to. */
 bool sl_lineage_has_cached(const sl_partition *partition);
+
+/* The dataset's roster has none of the source's partitions that it had. */
+void sl_lineage_start_afresh(sluice_dataset *dataset);
 
 /* The dataset is unpersisted, or persisted after that. It drops its data. */
 void sl_lineage_release(sluice_dataset *dataset, bool will_rebuild);

@@ -196,7 +196,7 @@ static sluice_status give_up(const sl_call *call, const sl_record *record, sluic
     sluice_dataset *dataset = sl_record_dataset(record);
     if (status == SLUICE_NO_MEMORY || record->saved)
         return status;
-    if (sl_dataset_can_rebuild(dataset) || record->keeps != SL_KEEPS_CHUNKS) {
+    if (sl_record_can_rebuild(record) || record->keeps != SL_KEEPS_CHUNKS) {
         sl_partition_drop_chunks_with(record);
         *lost = true;
         return SLUICE_DATA_LOST;

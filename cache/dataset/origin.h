@@ -18,6 +18,7 @@ typedef enum sl_fill_end {
 typedef struct sl_source_kind {
     bool is_one_shot; /* it can be opened only once */
     bool may_change;  /* two openings may give other rows, though no parent has changed */
+    bool pins_parent; /* it reads the parent's roster that the action has, and not the latest */
 
     /* Each opening of a partition gets this many zeroed bytes. */
     size_t opening_size;
@@ -30,6 +31,9 @@ typedef struct sl_source_kind {
      * or before it has been filled from, or after its dataset has gone. */
     void (*close)(void *opening);
     void (*release)(sluice_context *context, void *state);
+
+    /* Yields. NULL, or for a source that lists its partitions: gives the dataset a new roster. */
+    sluice_status (*list)(const sl_call *call, sluice_dataset *dataset);
 } sl_source_kind;
 
 /* Owns what it points to. */
@@ -38,6 +42,8 @@ typedef struct sl_origin {
     void *state;
     sluice_dataset *parent; /* a dataset that the source reads, if any */
     bool may_give_row_ids;  /* the parent's, as values */
+    bool mirrors_parent;    /* it has a partition for each of the parent's */
+    bool reads_by_column;   /* it fills a draft of any set of columns */
     sl_saved *saved; /* if the rows come already encoded: where each chunk can be read on its own */
 } sl_origin;
 

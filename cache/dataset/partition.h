@@ -1,5 +1,8 @@
 /* A partition, and its editions.
  *
+ * A partition is one of the source's, or else holds appended rows. Those are read once, before any
+ * action can see them.
+ *
  * An edition is one reading of a partition, from its first batch on. Its batches are published in
  * order. Recomputing is nothing more than beginning another edition, so rows from two readings
  * never meet in one. At most one edition is current, and only that one keeps anything: either every
@@ -10,27 +13,59 @@
  * all. Editions that agree with it share its generation, and so are known to hold the same rows.
  * One that disagrees starts a new generation, if lineage.h allows it.
  *
+ * If the source reads by column, an edition has only some columns. A *supplement* is one that adds
+ * its own to the records of the current edition. So all must end their batches where the ledger
+ * does. One whose columns are too heavy for that splits a line, and leaves out of step any edition
+ * that has passed it.
+ *
  * The cache's lock guards everything here. */
 #ifndef SL_PARTITION_H
 #define SL_PARTITION_H
 
 #include "cache/memory/tier.h"
-#include "columnar/base/memory.h"
+#include "cache/rows/columns.h"
+#include "columnar/statistics/summary.h"
 
-#include <sluice/cache.h>
+#include <sluice/listing.h>
 
 typedef struct sl_record sl_record;
 
 typedef struct sl_ledger_line {
     uint64_t fingerprint;
-    uint64_t end_row;    /* the partition's rows, up to and including this batch */
-    sl_record *record;   /* the current edition's, if it has published the batch */
+    uint64_t end_row;  /* the partition's rows, up to and including this batch */
+    sl_record *record; /* the current edition's, if it has published the batch and it is not gone */
     uint64_t generation; /* in which it was entered, for row ids */
     uint64_t read_at;    /* when the latest edition that agreed with it began */
+    uint64_t window;     /* zero, or one that is known to leave so many rows */
+    uint32_t rows_left;
+    uint32_t columns; /* the hash of those that the fingerprint covers */
 } sl_ledger_line;
 
+/* Which partition it is: the source's by its number or its name, or an appended one. */
+typedef struct sl_identity {
+    size_t index;
+    const char *name;
+    sluice_revision revision;
+    const struct sl_source_kind *appended_from;
+} sl_identity;
+
 typedef struct sl_partition {
+    /* These never change, once it is in a roster of its dataset. */
     sluice_dataset *dataset;
+    const struct sl_source_kind *kind;
+    size_t index;
+    const char *name; /* or NULL */
+    sluice_revision revision;
+    bool is_appended;
+    uint64_t appended_before; /* rows */
+
+    sl_link link;      /* among all its dataset's */
+    size_t references; /* its rosters and editions, and whoever is passing through the list */
+    size_t rosters;
+    bool is_present; /* in the current one */
+    bool is_sealed;  /* it is appended, and will not be merged */
+    sl_link cursors; /* that are open in it */
+
     struct sl_edition *current; /* or NULL */
     uint64_t last_serial;
 
@@ -40,10 +75,35 @@ typedef struct sl_partition {
     bool known_to_end;
     uint64_t end_read_at; /* as a line's `read_at` */
     uint64_t generation, last_generation;
+    uint64_t splits;
+
+    /* What has been read of each column, if it comes and goes on its own. NULL until then. */
+    sl_totals *totals;
+    uint32_t columns;
+    uint64_t raw_bytes; /* if it is appended */
 
     uint64_t used; /* by the cache's clock: when its chunks were last read or built */
     bool opened;   /* its source has been, since the dataset was persisted */
+
+    sluice_context *context;
+    sl_chore chore;
 } sl_partition;
+
+/* Visits every partition of a dataset that any roster has, without yielding. */
+#define SL_EACH_PARTITION(partition, dataset)                                                   \
+    for (sl_partition *partition = sl_partition_after(&(dataset)->partitions, NULL); partition; \
+         (partition) = sl_partition_after(&(dataset)->partitions, partition))
+
+static inline sl_partition *sl_partition_after(const sl_link *list, const sl_partition *partition)
+{
+    sl_link *next = partition ? partition->link.next : list->next;
+    return next == list ? NULL : SL_OWNER(next, sl_partition, link);
+}
+
+static inline bool sl_partition_has_own_totals(const sl_partition *partition)
+{
+    return partition->is_appended || partition->name;
+}
 
 /* An edition only ever moves down this list. */
 typedef enum sl_keeping { SL_KEEPS_CHUNKS, SL_KEEPS_STATISTICS, SL_KEEPS_NOTHING } sl_keeping;
@@ -64,8 +124,11 @@ typedef struct sl_edition {
     sl_keeping keeps; /* nothing, exactly when it is not current */
     size_t readers;   /* cursors and claims */
     size_t published; /* batches */
+    uint64_t rows;    /* in those */
     bool complete;
-    bool recomputes; /* the source had been opened before */
+    bool recomputes;     /* the source had been opened before */
+    sl_columns *columns; /* that it reads, if the source reads by column; fixed once it has begun */
+    uint64_t supplements; /* zero, or the serial of the edition that it adds them to */
 
     /* The chore that frees its feed. NULL once the last reader has left: a source is not left open
      * with no one reading it. A one-shot stream is, since it could not be resumed otherwise. */
@@ -78,8 +141,19 @@ typedef struct sl_edition {
     sl_chore chore;
 } sl_edition;
 
-/* Not locked. */
-void sl_partition_init(sl_partition *partition, sluice_dataset *dataset);
+/* Yields. The name is copied. The caller must enrol the partition before it unlocks. */
+sluice_status sl_partition_create(const sl_call *call, sluice_dataset *dataset,
+                                  const sl_identity *identity, sl_partition **partition);
+
+/* For messages: "partition 3", "partition 'name'" or "the appended rows". */
+typedef struct sl_partition_label {
+    char text[200];
+} sl_partition_label;
+
+/* Not locked. The second puts that before the call's message, and returns the status. */
+sl_partition_label sl_label_of(const sl_partition *partition);
+sluice_status sl_partition_blame(const sl_call *call, const sl_partition *partition,
+                                 sluice_status status);
 
 /* Not locked. Takes the feed, even on failure. The edition must then be begun or freed. */
 sluice_status sl_edition_create(const sl_call *call, sl_partition *partition, sl_chore *feed,
@@ -88,9 +162,37 @@ void sl_edition_free(sl_edition *edition);
 
 /* The rest are locked, unless they say otherwise. */
 
+/* Begin and end its being in a roster. It is forgotten when it is in none. */
+void sl_partition_enrol(sl_partition *partition);
+void sl_partition_strike_off(sl_partition *partition);
+
+/* For a pass through all of a dataset's that may yield. Lets go of one, unless it is NULL, and
+ * retains the next. A pass that ends early releases the last. */
+sl_partition *sl_partition_pass(sluice_dataset *dataset, sl_partition *partition);
+void sl_partition_release(sl_partition *partition);
+
+static inline void sl_partition_set_present(sl_partition *partition, bool is_present)
+{
+    partition->is_present = is_present;
+}
+
+/* For an appended one. The first comes before it joins a roster of the dataset. */
+static inline void sl_partition_place(sl_partition *partition, uint64_t appended_before)
+{
+    partition->appended_before = appended_before;
+}
+
+static inline void sl_partition_seal(sl_partition *partition)
+{
+    partition->is_sealed = true;
+}
+
 /* If `current`, the edition replaces the partition's, and keeps its chunks. Otherwise the caller
  * must become its reader before unlocking. */
 void sl_edition_begin(sl_edition *edition, bool current);
+
+/* The same for a supplement to the current edition. */
+void sl_edition_begin_supplement(sl_edition *edition);
 
 /* Begin and end being its reader. */
 void sl_edition_join(sl_edition *edition);
@@ -102,14 +204,21 @@ bool sl_edition_is_open(const sl_edition *edition);
 /* No more will, and it keeps nothing. */
 void sl_edition_break(sl_edition *edition);
 
-/* Whether its batches may go on shelves at this level. Those of a saved file need none. */
+/* Whether its batches may go on shelves at this level. Those of a saved file need none, and a shelf
+ * could take no more columns. */
 bool sl_edition_can_shelve(const sl_edition *edition, sluice_level level);
 
 /* NULL unless the edition has kept that batch's record. */
 sl_record *sl_edition_record(const sl_edition *edition, size_t batch);
 
-/* Yields. Makes room in the ledger for batch `batch`. */
-sluice_status sl_partition_reserve(const sl_call *call, sl_partition *partition, size_t batch);
+/* The partition's ledger is of the same rows as the edition. */
+static inline bool sl_edition_follows_ledger(const sl_edition *edition)
+{
+    return edition->generation == edition->partition->generation;
+}
+
+/* False if a line that it has passed has been split. */
+bool sl_edition_is_in_step(const sl_edition *edition);
 
 /* Whether the ledger has something else where the edition has `line`, or its end if that is NULL.
  * Before the edition can go on, it must then take the ledger over or leave it. */
@@ -129,6 +238,9 @@ void sl_edition_replace(sl_edition *edition, size_t batch, sl_record *record);
 /* Dates a use, which makes its statistics the last to be evicted. */
 void sl_partition_touch(sl_partition *partition);
 
+/* The same for each chunk in memory that eviction has given up on, since its level has changed. */
+void sl_partition_touch_chunks(sl_partition *partition);
+
 /* The current edition, if there is one, gives up its chunks, or everything. */
 void sl_partition_drop_chunks(sl_partition *partition);
 void sl_partition_forget(sl_partition *partition);
@@ -141,13 +253,5 @@ void sl_partition_start_over(sl_partition *partition);
 
 /* For a partition that has been forgotten, and whose row ids are renewed. */
 void sl_partition_clear_ledger(sl_partition *partition);
-
-/* The batch that holds a row, by the ledger; `known` if none does. */
-size_t sl_partition_batch_of(const sl_partition *partition, uint64_t row);
-
-size_t sl_partition_index(const sl_partition *partition);
-
-/* Not locked. For a partition with no editions left. */
-void sl_partition_free(sl_partition *partition);
 
 #endif

@@ -118,13 +118,21 @@ static sl_record *fill_record(sl_record *record, const layout *parts, const sl_m
     return record;
 }
 
-static sl_record *begin(sl_record *record, const sl_edition *edition, sluice_level level,
-                        const sl_makings *makings)
+static sl_record_class class_in(const sl_edition *edition)
 {
-    record->partition = edition->partition;
-    record->edition = edition->serial;
+    return edition->partition->is_appended ? SL_RECORD_APPENDED : SL_RECORD_OF_SOURCE;
+}
+
+static sl_record_class class_of(const sl_record *record)
+{
+    return record->is_loose      ? SL_RECORD_LOOSE
+           : record->is_appended ? SL_RECORD_APPENDED
+                                 : SL_RECORD_OF_SOURCE;
+}
+
+static sl_record *begin(sl_record *record, sluice_level level, const sl_makings *makings)
+{
     record->first_row = makings->first_row;
-    record->saved = sl_saved_retain(edition->saved);
     record->shelf = sl_shelf_retain(makings->shelf);
     record->directory.rows = makings->directory->rows;
     record->directory.columns = makings->directory->columns;
@@ -136,6 +144,17 @@ static sl_record *begin(sl_record *record, const sl_edition *edition, sluice_lev
     return record;
 }
 
+static sl_record *begin_in(sl_record *record, const sl_edition *edition, sluice_level level,
+                           const sl_makings *makings)
+{
+    record->dataset = edition->partition->dataset;
+    record->partition = edition->partition;
+    record->is_appended = edition->partition->is_appended;
+    record->edition = edition->serial;
+    record->saved = sl_saved_retain(edition->saved);
+    return begin(record, level, makings);
+}
+
 sl_record *sl_record_create(const sl_edition *edition, sluice_level level,
                             const sl_makings *makings)
 {
@@ -145,7 +164,7 @@ sl_record *sl_record_create(const sl_edition *edition, sluice_level level,
     const layout parts = lay_out(level, makings);
     const uint64_t now = cache->clock;
     sl_tier_statistics_arrive(tier, parts.size);
-    sl_dataset_add_record(dataset);
+    sl_dataset_add_record(dataset, class_in(edition));
 
     sl_unlock(&cache->monitor);
     const sl_call quiet = sl_call_on(cache->context, NULL);
@@ -153,11 +172,11 @@ sl_record *sl_record_create(const sl_edition *edition, sluice_level level,
                                     &parts, makings, now);
     sl_lock(&cache->monitor);
     if (record)
-        return begin(record, edition, level, makings);
+        return begin_in(record, edition, level, makings);
     sl_tier_statistics_arrived(tier);
     sl_tier_statistics_leave(tier);
     sl_tier_statistics_left(tier, parts.size);
-    sl_dataset_remove_record(dataset);
+    sl_dataset_remove_record(dataset, class_in(edition));
     return NULL;
 }
 
@@ -171,8 +190,8 @@ sl_record *sl_record_create_stub(const sl_call *call, const sl_edition *edition,
     if (!stub)
         return NULL;
     stub->size = sizeof *stub;
-    sl_dataset_add_record(dataset);
-    return begin(stub, edition, level, makings);
+    sl_dataset_add_record(dataset, class_in(edition));
+    return begin_in(stub, edition, level, makings);
 }
 
 sl_record *sl_record_create_loose(const sl_call *call, const sl_record *like, sluice_level level,
@@ -193,9 +212,10 @@ sl_record *sl_record_create_loose(const sl_call *call, const sl_record *like, sl
     if (!record)
         return NULL;
     record->is_loose = true;
-    sl_dataset_add_record(sl_record_dataset(like));
-    return begin(record, &(sl_edition){.partition = like->partition, .saved = like->saved}, level,
-                 &makings);
+    record->dataset = like->dataset;
+    record->saved = sl_saved_retain(like->saved);
+    sl_dataset_add_record(record->dataset, SL_RECORD_LOOSE);
+    return begin(record, level, &makings);
 }
 
 static size_t dictionaries_size(const sl_record *record)
@@ -251,6 +271,23 @@ void sl_record_exchange(sl_record *record, uint32_t column, sl_record *loose, ui
     sl_record_set_dictionary(record, column, dictionary);
 }
 
+void sl_record_adopt(sl_record *record, uint32_t column, sl_record *loose, const sl_stats *stats)
+{
+    sl_cached_chunk *chunk = sl_record_chunk(record, column);
+    sl_cached_take_over(chunk, loose->chunks);
+    sl_cached_touch(chunk);
+    record->directory.entries[column] = *loose->directory.entries;
+    record->directory.stats[column] = *stats;
+}
+
+bool sl_record_covers(const sl_record *record, const sl_columns *columns)
+{
+    for (uint32_t i = 0; columns && !record->is_appended && i < columns->count; i++)
+        if (sl_entry_is_absent(&record->directory.entries[columns->list[i]]))
+            return false;
+    return true;
+}
+
 static void free_record(sl_chore *chore)
 {
     sl_record *record = SL_OWNER(chore, sl_record, chore);
@@ -278,7 +315,7 @@ static void settle(sl_record *record)
     if (record->keeps == SL_KEEPS_NOTHING) {
         if (!is_scratch(record))
             sl_tier_statistics_left(sl_record_tier(record), record->size);
-        sl_dataset_remove_record(sl_record_dataset(record));
+        sl_dataset_remove_record(record->dataset, class_of(record));
         sl_defer(&cache->monitor, &record->chore, free_record);
     }
     sl_wake(&cache->monitor);

@@ -4,6 +4,8 @@
  * are never evicted. They count as dropped when the others are, since a partition is kept whole or
  * not at all. Every other chunk has an sl_cached_chunk.
  *
+ * A chunk is *absent* if its column has not been read yet. Its entry and statistics are zeros.
+ *
  * A *stub* is the record of a batch that is wholly on a shelf. Of the directory it has only the
  * rows and the number of columns, and it has no chunks. It counts as scratch, like the ledger, so
  * no budget is too small for it.
@@ -25,8 +27,9 @@
 enum { SL_MOST_TINY_BYTES = 256 };
 
 struct sl_record {
-    sl_partition *partition;
-    uint64_t edition; /* its serial */
+    sluice_dataset *dataset;
+    sl_partition *partition; /* NULL if it is loose; it may be gone once the record keeps nothing */
+    uint64_t edition;        /* its serial */
     uint64_t first_row;
     struct sl_saved *saved; /* the file that its chunks can be read from, if any */
     sl_shelf *shelf;        /* where they are on disk, if they have no copies of their own */
@@ -36,7 +39,7 @@ struct sl_record {
     uint32_t users;
     uint32_t size, chunk_count;
     bool arriving; /* it has never been without a user */
-    bool is_loose;
+    bool is_loose, is_appended;
     bool was_offered; /* for sharing */
     sl_link link;     /* among its dataset's recent ones */
     struct sl_cached_dictionary *
@@ -86,6 +89,12 @@ sluice_status sl_record_copy_dictionaries(const sl_call *call, sl_record *record
 void sl_record_exchange(sl_record *record, uint32_t column, sl_record *loose, uint32_t encodings,
                         struct sl_cached_dictionary *dictionary);
 
+/* The same for a column that is absent. The caller is the only user of the loose record. */
+void sl_record_adopt(sl_record *record, uint32_t column, sl_record *loose, const sl_stats *stats);
+
+/* Whether none of some columns is absent. */
+bool sl_record_covers(const sl_record *record, const sl_columns *columns);
+
 /* Begin and end a use. */
 sl_record *sl_record_retain(sl_record *record);
 void sl_record_release(sl_record *record);
@@ -118,9 +127,20 @@ static inline bool sl_record_is_stub(const sl_record *record)
     return !record->directory.stats;
 }
 
+static inline bool sl_entry_is_absent(const sl_entry *entry)
+{
+    return entry->size == 0;
+}
+
 static inline sluice_dataset *sl_record_dataset(const sl_record *record)
 {
-    return record->partition->dataset;
+    return record->dataset;
+}
+
+/* Whether its rows, or a dictionary's, can come back once they are dropped. */
+static inline bool sl_record_can_rebuild(const sl_record *record)
+{
+    return !record->is_appended && sl_dataset_can_rebuild(record->dataset);
 }
 
 static inline sl_tier *sl_record_tier(const sl_record *record)

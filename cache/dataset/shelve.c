@@ -60,7 +60,7 @@ static sluice_status find_shelf(const sl_call *call, sl_record *record, sl_shelf
  * and would not come back for a record that suited less. */
 static bool exchange(sl_edition *edition, size_t batch, const sl_record *old, sl_record *record)
 {
-    const sluice_level level = edition->partition->dataset->level;
+    const sluice_level level = sl_dataset_keeping_level(edition->partition->dataset);
     const bool is_wanted = edition->keeps == SL_KEEPS_CHUNKS &&
                            sl_edition_record(edition, batch) == old &&
                            (sl_record_suits(record, level) || !sl_record_suits(old, level));

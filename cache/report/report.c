@@ -3,6 +3,8 @@
 #include "cache/report/report.h"
 
 #include "cache/dataset/dictionary.h"
+#include "cache/dataset/ledger.h"
+#include "cache/dataset/roster.h"
 #include "columnar/encoding/table.h"
 
 #include <inttypes.h>
@@ -54,8 +56,8 @@ static uint32_t add_record(const tally *sums, sl_record *record)
         *memory_bytes += slot_bytes;
         dataset->memory_bytes += slot_bytes;
         dataset->disk_bytes += record->shelf ? 0 : (uint64_t)entry->stored_size * copies;
-        held -= !chunk->in_memory && !chunk->on_disk &&
-                !(record->saved && record->level & SLUICE_USE_DISK);
+        held -= !chunk->in_memory && !chunk->on_disk && !chunk->in_place &&
+                !sl_entry_is_absent(entry) && !(record->saved && record->level & SLUICE_USE_DISK);
     }
     return held;
 }
@@ -109,10 +111,17 @@ static void add_edition(const tally *sums, const sl_edition *edition)
     const uint32_t columns = partition->dataset->columns;
     sluice_dataset_storage *dataset = &sums->out->dataset;
     uint64_t held = 0;
-    sl_record *record;
-    for (size_t batch = 0; (record = sl_edition_record(edition, batch)); batch++) {
+    for (size_t batch = 0; edition->keeps != SL_KEEPS_NOTHING && batch < edition->published;
+         batch++) {
+        sl_record *record = sl_edition_record(edition, batch);
+        bool is_exact = false;
+        if (!record) { /* it is gone, so nothing of it is missing */
+            held += columns;
+            continue;
+        }
         dataset->batches++;
-        dataset->rows += record->directory.rows;
+        dataset->rows += sl_ledger_rows_left(partition, batch,
+                                             partition->dataset->roster->window_serial, &is_exact);
         dataset->disk_bytes += record->shelf ? sl_shelf_bytes(record->shelf) : 0;
         held += sl_record_is_stub(record) ? add_stub(sums, record) : add_record(sums, record);
     }
@@ -128,7 +137,7 @@ static void add_edition(const tally *sums, const sl_edition *edition)
 }
 
 /* Yields. */
-static void add_dataset(const tally *sums, const sluice_dataset *dataset)
+static void add_dataset(const tally *sums, sluice_dataset *dataset)
 {
     const sl_history *history = &dataset->history;
     sluice_dataset_storage *storage = &sums->out->dataset;
@@ -136,7 +145,6 @@ static void add_dataset(const tally *sums, const sluice_dataset *dataset)
         .id = dataset->id,
         .level = dataset->level,
         .columns = dataset->columns,
-        .partitions = dataset->partition_count,
         .disk_bytes = dataset->origin.saved ? dataset->origin.saved->reader.header.size : 0,
         .hits = history->hits,
         .hit_bytes = history->hit_bytes,
@@ -148,9 +156,10 @@ static void add_dataset(const tally *sums, const sluice_dataset *dataset)
                      history->actions_that_missed >= THRASHING_ACTIONS &&
                      history->miss_bytes > history->hit_bytes,
     };
-    for (size_t i = 0; i < dataset->partition_count; i++) {
-        sl_edition *edition = dataset->partitions[i].current;
-        if (!edition)
+    for (sl_partition *partition = NULL; (partition = sl_partition_pass(dataset, partition));) {
+        sl_edition *edition = partition->current;
+        storage->partitions += partition->is_present;
+        if (!edition || !partition->is_present)
             continue;
         sl_edition_join(edition);
         add_edition(sums, edition);
@@ -160,7 +169,7 @@ static void add_dataset(const tally *sums, const sluice_dataset *dataset)
          at = at->next)
         add_dictionary(sums, SL_OWNER(at, const sl_cached_dictionary, link));
     SL_STANDARD_FLOATS;
-    storage->fraction_cached /= (double)SL_MAX(dataset->partition_count, 1);
+    storage->fraction_cached /= (double)SL_MAX(storage->partitions, 1);
     storage->never_reused = storage->batches > 0 && !history->reused && history->recomputes == 0;
 }
 

@@ -7,6 +7,7 @@ enum {
     SCRATCH_TO_ENCODE = 4 * SLUICE_BATCH_BYTES, /* the largest column */
     BATCHES_TO_BUILD = 4,                       /* of scratch for one thread, besides that */
     BATCHES_TO_SCAN = 2,
+    COLUMN_BYTES = 16 * SLUICE_BATCH_ROWS, /* a guess, for a batch that must match another */
     HIRE_AFTER_NS = 50000 /* about what a thread costs to start, so a short run never pays that */
 };
 
@@ -31,17 +32,20 @@ static sluice_context *context_of(const sl_driver *driver)
 
 static size_t thread_size(const sl_driver *driver)
 {
-    return sizeof(thread) + driver->visitor.columns * sizeof(sl_fetched);
+    return sizeof(thread) + SL_MAX(driver->visitor.columns, 1) * sizeof(sl_fetched);
 }
 
-void sl_driver_begin(sl_driver *driver, sluice_dataset *dataset,
-                     const sluice_action_options *options, sl_route route, sl_visitor visitor)
+sluice_status sl_driver_begin(const sl_call *call, sl_driver *driver, sl_roster *roster,
+                              const sluice_action_options *options, sl_route route,
+                              sl_visitor visitor)
 {
     *driver = (sl_driver){.visitor = visitor};
-    sl_action_begin(&driver->action, dataset, options);
+    const sluice_status status = sl_action_begin(call, &driver->action, roster, options);
+    sl_action_need(&driver->action, visitor.named, visitor.columns);
     sl_cursors_init(&driver->cursors, &driver->action, route);
     sl_list_init(&driver->threads);
     sl_list_init(&driver->spare_drafts);
+    return status;
 }
 
 void *sl_driver_take_own(sl_driver *driver)
@@ -180,7 +184,7 @@ static bool step(thread *self, void **own)
                           : sl_claim_next(&driver->cursors, &self->worker.call, &self->claim);
         if (sl_worker_fail(&self->worker, status) != SLUICE_OK || !self->claim.cursor)
             return false;
-        if (visit_claim(self, own) == SLUICE_OK && !self->claim.past_end)
+        if (visit_claim(self, own) == SLUICE_OK && !self->claim.past_end && !self->claim.is_gone)
             return true;
     }
     return false;
@@ -200,12 +204,21 @@ static void *help(void *state)
     return NULL;
 }
 
+static uint64_t largest_batch(const sl_driver *driver)
+{
+    const sl_columns *columns = driver->action.columns;
+    if (!columns)
+        return sl_batch_bytes(context_of(driver), driver->action.dataset->columns);
+    const uint64_t guess = SL_MAX((uint64_t)columns->count * COLUMN_BYTES, SLUICE_BATCH_BYTES);
+    return SL_MIN(guess, sl_batch_bytes(context_of(driver), SLUICE_MAX_COLUMNS));
+}
+
 /* No more than the scratch limits have room for, with the largest batches and shared dictionaries.
  */
 static uint32_t affordable_threads(const sl_driver *driver, uint32_t threads)
 {
     const sluice_dataset *dataset = driver->action.dataset;
-    const uint64_t batch = sl_batch_bytes(context_of(driver), dataset->columns);
+    const uint64_t batch = largest_batch(driver);
     const uint64_t dictionaries =
         SL_MIN(dataset->recent.weight, driver->visitor.columns * dataset->recent.heaviest);
     const uint64_t columns = SL_MAX(driver->visitor.columns, 1);
@@ -280,7 +293,7 @@ static void share_rest(thread *leader, uint32_t threads)
     sl_driver *driver = leader->driver;
     const sl_cursors *cursors = &driver->cursors;
     if (driver->guide || !sl_list_is_empty(&cursors->open) ||
-        cursors->route.end_partition < driver->action.dataset->partition_count)
+        cursors->route.end_partition < driver->action.roster->count)
         return;
     for (uint32_t columns; (columns = sl_sharing_begin(&leader->worker, true));) {
         if (SL_MIN(threads, columns) > 1)

@@ -26,16 +26,18 @@ typedef struct sl_driver {
     bool stepping; /* a step is under way, on a route that stops early */
 } sl_driver;
 
-/* Every partition of a dataset, in any order. */
-static inline sl_route sl_whole_route(const sluice_dataset *dataset)
+/* Every partition of a roster, in any order. */
+static inline sl_route sl_whole_route(const sl_roster *roster)
 {
-    return (sl_route){.end_partition = dataset->partition_count};
+    return (sl_route){.end_partition = roster->count};
 }
 
-/* A driver that has begun must be ended, and must not move. One that will have helpers must not be
- * on the stack: a host may end the caller's thread in a callback, as Python does when it exits. */
-void sl_driver_begin(sl_driver *driver, sluice_dataset *dataset,
-                     const sluice_action_options *options, sl_route route, sl_visitor visitor);
+/* A driver must be ended, even if it fails to begin, and must not move. One that will have helpers
+ * must not be on the stack: a host may end the caller's thread in a callback, as Python does when
+ * it exits. */
+sluice_status sl_driver_begin(const sl_call *call, sl_driver *driver, sl_roster *roster,
+                              const sluice_action_options *options, sl_route route,
+                              sl_visitor visitor);
 void sl_driver_end(sl_driver *driver);
 
 /* Visits batches on up to `threads` threads, until it is paused or `*done`. */

@@ -9,7 +9,8 @@ enum {
 
 /* An array, or an executor that has yet to compute several. */
 typedef struct output {
-    size_t partition, batch;
+    size_t partition;
+    uint64_t first_row;
     struct ArrowArray array;
     size_t charged;
     sluice_executor *executor;
@@ -73,7 +74,7 @@ static sluice_status take_output(const sl_visit *visit, output *taken)
 
 static bool comes_before(const output *a, const output *b)
 {
-    return a->partition != b->partition ? a->partition < b->partition : a->batch < b->batch;
+    return a->partition != b->partition ? a->partition < b->partition : a->first_row < b->first_row;
 }
 
 /* Batches are claimed in order, so an output passes at most those of the other threads. */
@@ -94,7 +95,7 @@ static sluice_status insert(const sl_call *call, sl_queue *queue, const output *
 sluice_status sl_queue_collect(sl_queue *queue, const sl_visit *visit, uint64_t rows)
 {
     while (*visit->own && sl_executor_has_output(*visit->own)) {
-        output taken = {.partition = visit->partition, .batch = visit->batch};
+        output taken = {.partition = visit->partition, .first_row = visit->first_row};
         sluice_status status = take_output(visit, &taken);
         if (status == SLUICE_OK)
             status = insert(visit->call, queue, &taken);

@@ -1,12 +1,15 @@
 /* Saving a dataset to a file. */
 #include "cache/disk/file.h"
+#include "cache/scan/count.h"
 #include "cache/scan/driver.h"
+#include "cache/scan/trim.h"
 #include "columnar/format/writer.h"
 #include "columnar/statistics/summary.h"
 
 #include <sluice/mapped.h>
 
 typedef struct saving {
+    const sluice_schema *schema;
     sl_replacement target;
     sl_writer writer;
     sl_summarizer *summarizer;
@@ -45,30 +48,46 @@ static sluice_status number_dictionary(const sl_call *call, saving *save, uint32
     return sl_writer_add_dictionary(call, &save->writer, column, dictionary, number);
 }
 
-static sluice_status write_batch(void *state, const sl_visit *visit, sl_tally *tally)
+/* Writes the batch whose chunks are listed in `save`. */
+static sluice_status write_chunks(const sl_call *call, saving *save, const sl_directory *directory)
 {
-    saving *save = state;
-    const sl_call *call = visit->call;
-    const sl_view *view = &visit->view;
-    const sl_directory *directory = visit->directory;
-    (void)tally;
-    sl_chunk_bytes *chunks = (sl_chunk_bytes *)save->chunks.data;
-    for (uint32_t column = 0; column < directory->columns; column++)
-        SL_TRY(view->fetch(call, view->state, column, &chunks[column]));
-
-    SL_TRY(end_partitions(call, save, visit->partition));
+    const sl_chunk_bytes *chunks = (const sl_chunk_bytes *)save->chunks.data;
     for (uint32_t column = 0; column < directory->columns; column++) {
         const sl_entry *entry = &directory->entries[column];
         const sl_new_chunk chunk = {chunks[column].data, chunks[column].size, entry->raw_size,
-                                    view->stats[column]};
+                                    directory->stats[column]};
         uint32_t number = 0;
         if (chunks[column].dictionary.data)
             SL_TRY(number_dictionary(call, save, column, chunks[column].dictionary, &number));
         SL_TRY(sl_writer_add_chunk(call, &save->writer, column, &chunk, number));
-        SL_TRY(sl_summarizer_add(call, save->summarizer, column, view->rows, &chunk.stats,
+        SL_TRY(sl_summarizer_add(call, save->summarizer, column, directory->rows, &chunk.stats,
                                  &chunks[column]));
     }
-    return sl_writer_end_batch(call, &save->writer, view->rows);
+    return sl_writer_end_batch(call, &save->writer, directory->rows);
+}
+
+static sluice_status write_draft(const sl_call *call, void *state, const sl_draft *draft)
+{
+    saving *save = state;
+    sl_chunk_bytes *chunks = (sl_chunk_bytes *)save->chunks.data;
+    for (uint32_t column = 0; column < draft->directory.columns; column++)
+        chunks[column] = (sl_chunk_bytes){.data = draft->chunks[column].data,
+                                          .size = draft->chunks[column].size};
+    return write_chunks(call, save, &draft->directory);
+}
+
+static sluice_status write_batch(void *state, const sl_visit *visit, sl_tally *tally)
+{
+    saving *save = state;
+    const sl_view *view = &visit->view;
+    sl_chunk_bytes *chunks = (sl_chunk_bytes *)save->chunks.data;
+    (void)tally;
+    SL_TRY(end_partitions(visit->call, save, visit->partition));
+    if (visit->kept)
+        return sl_trim(visit, save->schema, write_draft, save);
+    for (uint32_t column = 0; column < visit->directory->columns; column++)
+        SL_TRY(view->fetch(visit->call, view->state, column, &chunks[column]));
+    return write_chunks(visit->call, save, visit->directory);
 }
 
 /* Batches that the save itself built would be written before they could share dictionaries. With a
@@ -78,7 +97,7 @@ static sluice_status build_first(const sl_call *call, const sl_action *action)
     sluice_dataset *dataset = action->dataset;
     if (!(sluice_dataset_level(dataset) & SLUICE_USE_DISK) || action->options.no_retain)
         return SLUICE_OK;
-    return sluice_dataset_count(dataset, &action->options, NULL, call->error);
+    return sl_count(action->roster, NULL, dataset->columns, &action->options, NULL, call->error);
 }
 
 static sluice_status write_dataset(const sl_call *call, saving *save, sl_driver *driver)
@@ -93,7 +112,7 @@ static sluice_status write_dataset(const sl_call *call, saving *save, sl_driver 
     if (save->name.size > 0)
         SL_TRY(sl_writer_set_name(call, &save->writer, (const char *)save->name.data));
     SL_TRY(sl_driver_run(driver, 1, &done, call->error)); /* the batches go in order */
-    SL_TRY(end_partitions(call, save, dataset->partition_count));
+    SL_TRY(end_partitions(call, save, driver->action.roster->count));
     for (uint32_t column = 0; column < dataset->columns; column++) {
         const sl_summary summary = sl_summarize(save->summarizer, column);
         SL_TRY(sl_writer_add_summary(call, &save->writer, &summary));
@@ -109,15 +128,18 @@ static sluice_status save_file(sluice_dataset *dataset, const char *path, bool c
     const sl_call call = sl_call_on(dataset->cache->context, error);
     if (!path)
         return SL_FAIL(&call, SLUICE_INVALID, "the path is NULL");
-    saving save = {.writer = {.write = write_file, .state = &save, .compress = compress},
+    sl_roster *roster;
+    SL_TRY(sl_roster_take(&call, dataset, &roster));
+    saving save = {.schema = dataset->schema,
+                   .writer = {.write = write_file, .state = &save, .compress = compress},
                    .path = path};
-    const sl_route route = {.end_partition = dataset->partition_count, .in_order = true};
+    const sl_route route = {.end_partition = roster->count, .in_order = true};
+    const sl_visitor visitor = {write_batch, &save, call.context, dataset->columns, NULL, NULL};
     sl_driver driver;
-    sl_driver_begin(&driver, dataset, options, route,
-                    (sl_visitor){write_batch, &save, call.context, dataset->columns, NULL, NULL});
-
-    sluice_status status =
-        sl_saved_check(&call, path, "create", sl_os_replace_begin(&save.target, path));
+    sluice_status status = sl_driver_begin(&call, &driver, roster, options, route, visitor);
+    sl_roster_release(roster);
+    if (status == SLUICE_OK)
+        status = sl_saved_check(&call, path, "create", sl_os_replace_begin(&save.target, path));
     if (status == SLUICE_OK) {
         status = write_dataset(&call, &save, &driver);
         sl_os_replace_end(&save.target);

@@ -24,7 +24,7 @@ struct sluice_scan {
     _Atomic manner manner;
     sl_restriction restriction; /* without a place */
     uint64_t rows_left; /* under a projection's limit, which one thread at a time works on */
-    bool is_take, is_repeatable;
+    bool is_take;
     bool is_scouting;    /* a sort is reading one batch ahead of the others */
     uint64_t scouted_id; /* that batch's first row id, or UINT64_MAX */
     sl_queue queue;
@@ -79,13 +79,40 @@ static sluice_status check_orders(sluice_scan *scan, const sluice_executor *exec
     return status;
 }
 
+/* A scan's own restriction, within what the window leaves of a batch. */
+typedef struct narrowed {
+    const sl_restriction *own;
+    const uint8_t *kept;
+} narrowed;
+
+static sluice_status select_kept(void *state, const sluice_place *place,
+                                 sluice_selection *selection, sluice_error *error)
+{
+    const narrowed *both = state;
+    uint8_t *bitmap = selection->bitmap;
+    if (both->own->select)
+        SL_TRY(both->own->select(both->own->state, place, selection, error));
+    if (selection->bits && selection->bits != bitmap)
+        sl_bits_copy(bitmap, 0, selection->bits, selection->offset, place->rows);
+    selection->bits = NULL;
+    for (size_t i = 0; i < sl_bitmap_size(place->rows); i++)
+        bitmap[i] &= both->kept[i];
+    return SLUICE_OK;
+}
+
 /* Gives the batch to the thread's own, which is a reader or an executor. */
 static sluice_status add_batch(sluice_scan *scan, const sl_visit *visit, sl_tally *tally)
 {
     const sl_view *view = &visit->view;
     sluice_reader *reader = scan->manner == BY_READERS ? *visit->own : NULL;
     sluice_executor *executor = reader ? sl_pull_executor(reader) : *visit->own;
+    narrowed both = {&scan->restriction, visit->kept};
     sl_restriction restriction = scan->restriction;
+    if (visit->kept && scan->is_take)
+        SL_TRY(sl_take_check_kept(&scan->take, visit));
+    if (visit->kept)
+        restriction =
+            (sl_restriction){.select = select_kept, .state = &both, .hints = restriction.hints};
     restriction.place = (sluice_place){visit->partition, visit->batch, visit->first_row,
                                        view->first_row_id, view->rows};
     const sl_tally before = sl_executor_tally(executor);
@@ -116,7 +143,7 @@ static sluice_status create_executor(const sluice_scan *scan, sluice_executor **
                                      sluice_error *error)
 {
     SL_TRY(sl_executor_create(scan->query, executor, error));
-    if (scan->is_repeatable)
+    if (scan->driver.action.options.repeatable)
         sl_executor_make_repeatable(*executor);
     if (scan->outline->sorts)
         sl_executor_sort_by_row_ids(*executor);
@@ -169,7 +196,7 @@ static sluice_status pick_best(const sl_call *call, void *state, size_t *partiti
     (void)call;
     sluice_scan *scan = state;
     if (!scan->is_scouting)
-        sl_scout(scan->driver.action.dataset, scan->query, partition, batch);
+        sl_scout(&scan->driver.action, scan->query, partition, batch);
     scan->is_scouting = *partition != SIZE_MAX;
     return SLUICE_OK;
 }
@@ -204,13 +231,13 @@ static sluice_status take_rows(const sl_call *call, sluice_scan *scan)
     return sl_take_next(call, &scan->take, &scan->finished);
 }
 
-sluice_status sl_scan_open(sluice_dataset *dataset, const sluice_query *query,
+sluice_status sl_scan_open(sl_roster *roster, const sluice_query *query,
                            const sluice_action_options *options, sl_route route,
                            sluice_scan **opened, sluice_error *error)
 {
     const sl_outline *outline = sl_query_outline(query);
     const sl_call call = sl_call_on(outline->input->context, error);
-    SL_ENTER(dataset->cache->context, error);
+    SL_ENTER(roster->dataset->cache->context, error);
     sluice_scan *scan;
     SL_NEW(scan, sl_alloc(&call, scan_size(outline)));
     atomic_init(&scan->references, 1);
@@ -227,8 +254,13 @@ sluice_status sl_scan_open(sluice_dataset *dataset, const sluice_query *query,
     route.stops_early = stops_early(outline);
     const sl_visitor visitor = {
         run_query, scan, call.context, outline->column_count, &scan->reads, outline->columns};
-    sl_driver_begin(&scan->driver, dataset, options, route, visitor);
+    const sluice_status status =
+        sl_driver_begin(&call, &scan->driver, roster, options, route, visitor);
     sl_queue_init(&scan->queue, &scan->driver);
+    if (status != SLUICE_OK) {
+        sluice_scan_release(scan);
+        return status;
+    }
     if (stops_early(outline) && outline->limit == 0)
         sl_driver_pause(&scan->driver);
     *opened = scan;
@@ -251,16 +283,28 @@ static sluice_status accept_query(const sluice_dataset *dataset, const sluice_qu
     return sl_schema_expect(&call, input, dataset->schema);
 }
 
+sluice_status sl_scan_open_whole(sl_roster *roster, const sluice_query *query,
+                                 const sluice_action_options *options, sluice_scan **scan,
+                                 sluice_error *error)
+{
+    sluice_query *accepted = NULL;
+    sluice_status status = accept_query(roster->dataset, query, &accepted, error);
+    if (status == SLUICE_OK)
+        status = sl_scan_open(roster, accepted, options, sl_whole_route(roster), scan, error);
+    sluice_query_release(accepted);
+    return status;
+}
+
 sluice_status sluice_scan_open(sluice_dataset *dataset, const sluice_query *query,
                                const sluice_action_options *options, sluice_scan **scan,
                                sluice_error *error)
 {
-    sluice_query *accepted = NULL;
+    const sl_call call = sl_call_on(dataset->cache->context, error);
+    sl_roster *roster;
     *scan = NULL;
-    sluice_status status = accept_query(dataset, query, &accepted, error);
-    if (status == SLUICE_OK)
-        status = sl_scan_open(dataset, accepted, options, sl_whole_route(dataset), scan, error);
-    sluice_query_release(accepted);
+    SL_TRY(sl_roster_take(&call, dataset, &roster));
+    const sluice_status status = sl_scan_open_whole(roster, query, options, scan, error);
+    sl_roster_release(roster);
     return status;
 }
 
@@ -384,6 +428,8 @@ sluice_status sluice_scan_step(sluice_scan *scan, sluice_executor *executor, boo
     if (!executor || sl_executor_query(executor) != scan->query)
         return SL_FAIL(&call, SLUICE_INVALID, "the executor is not of the scan's query");
     SL_TRY(read_in(&call, scan, BY_STEPS));
+    if (scan->driver.action.options.repeatable)
+        sl_executor_make_repeatable(executor);
     return sl_driver_step(&scan->driver, executor, done, error);
 }
 
@@ -418,11 +464,6 @@ const sluice_explanation *sluice_scan_explain(sluice_scan *scan)
 {
     scan->reads.explanation.sorting = sl_query_sorting(scan->query);
     return sl_reads_explain(&scan->reads, scan->outline, scan->columns_read);
-}
-
-void sl_scan_make_repeatable(sluice_scan *scan)
-{
-    scan->is_repeatable = true;
 }
 
 const sluice_schema *sl_scan_schema(const sluice_scan *scan)

@@ -3,11 +3,10 @@
 #ifndef SL_SCOUT_H
 #define SL_SCOUT_H
 
-#include "cache/dataset/dataset.h"
+#include "cache/build/action.h"
 
 /* Locked. Names the batch whose statistics promise most, among those that are cached. It names none
  * if they promise nothing. */
-void sl_scout(const sluice_dataset *dataset, const sluice_query *query, size_t *partition,
-              size_t *batch);
+void sl_scout(const sl_action *action, const sluice_query *query, size_t *partition, size_t *batch);
 
 #endif

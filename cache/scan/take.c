@@ -1,5 +1,7 @@
 #include "cache/scan/take.h"
 
+#include "cache/dataset/ledger.h"
+
 #include <inttypes.h>
 
 enum { WINDOW = 1 << 20 };
@@ -50,67 +52,83 @@ static sluice_status is_stale(const sl_call *call, uint64_t id)
                    id);
 }
 
-/* Locked. NULL unless the address may be of this dataset, now or before. */
-static const sl_partition *partition_at(const sluice_dataset *dataset, sl_row_address address)
+static sluice_status was_dropped(const sl_call *call, uint64_t id)
 {
-    if (address.partition >= dataset->partition_count)
+    return SL_FAIL(call, SLUICE_SOURCE_CHANGED, "the row with row id %" PRIu64 " has been dropped",
+                   id);
+}
+
+/* Locked. NULL unless the address may be of this roster, now or before. */
+static const sl_partition *partition_at(const sl_roster *roster, sl_row_address address)
+{
+    if (address.partition >= roster->count)
         return NULL;
-    const sl_partition *partition = &dataset->partitions[address.partition];
+    const sl_partition *partition = roster->partitions[address.partition];
     return address.generation <= partition->last_generation && address.row < partition->most_rows
                ? partition
                : NULL;
 }
 
 /* Locked. False if no batch has the id. */
-static bool find(const sluice_dataset *dataset, uint64_t id, size_t *partition_index, size_t *batch)
+static bool find(const sl_roster *roster, uint64_t id, size_t *partition_index, size_t *batch)
 {
-    const sl_row_address address = sl_row_id_unpack(&dataset->row_ids, id, false);
-    const sl_partition *partition = partition_at(dataset, address);
+    const sl_row_address address = sl_roster_address(roster, id, false);
+    const sl_partition *partition = partition_at(roster, address);
     if (!partition)
         return false;
     *partition_index = address.partition;
-    *batch = sl_partition_batch_of(partition, address.row);
+    *batch = sl_ledger_batch_of(partition, address.row);
     return *batch < partition->known &&
            address.generation == (partition->ledger[*batch].generation & SL_GENERATION_MASK);
 }
 
 /* The same, or else says why not. */
-static sluice_status locate(const sl_call *call, const sluice_dataset *dataset, uint64_t id,
+static sluice_status locate(const sl_call *call, const sl_roster *roster, uint64_t id,
                             size_t *partition_index, size_t *batch)
 {
-    if (find(dataset, id, partition_index, batch))
-        return SLUICE_OK;
-    const sl_row_address address = sl_row_id_unpack(&dataset->row_ids, id, false);
-    const sl_partition *partition = partition_at(dataset, address);
+    if (find(roster, id, partition_index, batch))
+        return sl_ledger_is_gone(roster->partitions[*partition_index], *batch,
+                                 roster->window_serial)
+                   ? was_dropped(call, id)
+                   : SLUICE_OK;
+    const sl_row_address address = sl_roster_address(roster, id, false);
+    const sl_partition *partition = partition_at(roster, address);
+    if (address.is_appended && address.row < roster->appended_rows)
+        return was_dropped(call, id);
     if (partition ? address.generation != (partition->generation & SL_GENERATION_MASK)
-                  : partition_at(dataset, sl_row_id_unpack(&dataset->row_ids, id, true)) != NULL)
+                  : partition_at(roster, sl_roster_address(roster, id, true)) != NULL)
         return is_stale(call, id);
     return SL_FAIL(call, SLUICE_INVALID,
                    "%" PRIu64 " is not a row id of this dataset: it is another's, or an old one",
                    id);
 }
 
-/* Locked. Picks the batch of an id, before which `found` others have been found. */
+/* Locked. Picks the batch of an id, before which `found` others have been found. If the last batch
+ * lacked it, that was recomputed with other rows, unless it has been split. */
 static sluice_status pick_batch(const sl_call *call, sl_take *take, uint64_t id, size_t found,
                                 size_t *partition, size_t *batch)
 {
-    if (take->picked > found) /* the last batch was recomputed, and lacked it */
+    const sl_roster *roster = take->driver->action.roster;
+    SL_TRY(locate(call, roster, id, partition, batch));
+    const uint64_t splits = roster->partitions[*partition]->splits;
+    if (take->picked > found && splits == take->splits)
         return is_stale(call, id);
     take->picked = found + 1;
-    return locate(call, take->driver->action.dataset, id, partition, batch);
+    take->splits = splits;
+    return SLUICE_OK;
 }
 
 /* Locked. Locates ascending ids, a batch at a time, so that a bad one fails the first call. */
 static sluice_status check_ids(const sl_call *call, const sl_take *take)
 {
-    const sluice_dataset *dataset = take->driver->action.dataset;
+    const sl_roster *roster = take->driver->action.roster;
     const uint64_t *ids = ids_left(take);
     for (size_t at = 0, count = count_left(take); at < count; at++) {
         size_t partition = 0, batch = 0, other_partition, other_batch;
-        SL_TRY(locate(call, dataset, ids[at], &partition, &batch));
+        SL_TRY(locate(call, roster, ids[at], &partition, &batch));
         for (size_t end = SL_MIN(at + SLUICE_BATCH_ROWS, count); end - at > 1;) {
             const size_t middle = at + (end - at) / 2;
-            const bool is_beside = find(dataset, ids[middle], &other_partition, &other_batch) &&
+            const bool is_beside = find(roster, ids[middle], &other_partition, &other_batch) &&
                                    other_partition == partition && other_batch == batch;
             *(is_beside ? &at : &end) = middle;
         }
@@ -147,6 +165,15 @@ static sluice_status select_rows(void *take, const sluice_place *place, sluice_s
     return SLUICE_OK;
 }
 
+sluice_status sl_take_check_kept(const sl_take *take, const sl_visit *visit)
+{
+    const uint64_t *ids = ids_left(take), first = visit->view.first_row_id;
+    for (size_t i = 0, n = count_left(take); i < n && ids[i] - first < visit->view.rows; i++)
+        if (!sl_bit(visit->kept, ids[i] - first))
+            return was_dropped(visit->call, ids[i]);
+    return SLUICE_OK;
+}
+
 sl_restriction sl_take_as_selection(sl_take *take)
 {
     sl_driver_follow(take->driver, pick_next, take);
@@ -158,6 +185,9 @@ static sluice_status gather(void *state, const sl_visit *visit, sl_tally *tally)
     sl_take *take = state;
     sl_wanted_rows *window = &take->window;
     const size_t count = sl_wanted_rows_within(window, visit->view.first_row_id, visit->view.rows);
+    for (size_t i = 0; visit->kept && i < count; i++)
+        if (!sl_bit(visit->kept, window->rows[i]))
+            return was_dropped(visit->call, visit->view.first_row_id + window->rows[i]);
     if (count > 0)
         SL_TRY(sl_executor_gather(visit->call, take->executor, &visit->view, window->rows, count));
     window->found += count;

@@ -12,9 +12,10 @@
 typedef struct sl_take {
     sl_driver *driver;
     sl_buffer ids;
-    bool ascends;  /* each id is above the last */
-    size_t taken;  /* before this window, or as a selection before this batch */
-    size_t picked; /* one more than had been found when the last batch was picked */
+    bool ascends;    /* each id is above the last */
+    size_t taken;    /* before this window, or as a selection before this batch */
+    size_t picked;   /* one more than had been found when the last batch was picked */
+    uint64_t splits; /* that its partition had had then */
 
     sluice_executor *executor; /* of the windows */
     sl_wanted_rows window;
@@ -28,6 +29,9 @@ void sl_take_free(sluice_context *context, sl_take *take);
 /* For ids that ascend. Has the driver follow them, and gives the restriction for each batch. Its
  * visitor must then count the rows that it selected. */
 sl_restriction sl_take_as_selection(sl_take *take);
+
+/* Its visitor refuses in this way the ids of rows that the window has taken from a batch. */
+sluice_status sl_take_check_kept(const sl_take *take, const sl_visit *visit);
 
 static inline void sl_take_count(sl_take *take, size_t rows)
 {

@@ -1,4 +1,5 @@
 /* Showing a claimed batch to a visitor, as a view whose chunks are fetched on demand.
+ * The roster's window is applied first, and a batch that it leaves nothing of is not shown.
  * Pins last for one visit. If a fetch finds its chunk gone, the batch is found again. */
 #ifndef SL_VISIT_H
 #define SL_VISIT_H
@@ -14,8 +15,9 @@ typedef struct sl_visit {
     sl_view view;
     const sl_directory *directory; /* a stored size may change under it */
     size_t partition, batch;
-    uint64_t first_row; /* in the partition */
-    void **own;         /* the visitor's, for this thread; NULL at first */
+    uint64_t first_row;  /* in the partition */
+    const uint8_t *kept; /* a bit for each row that the window leaves, or NULL if it leaves all */
+    void **own;          /* the visitor's, for this thread; NULL at first */
 } sl_visit;
 
 /* What the visits of one action have read, for explain. The cache's lock guards it. */
@@ -31,7 +33,7 @@ typedef struct sl_reads {
 typedef sluice_status sl_visit_fn(void *state, const sl_visit *visit, sl_tally *tally);
 
 typedef struct sl_visitor {
-    sl_visit_fn *visit;
+    sl_visit_fn *visit; /* may be NULL */
     void *state;
     sluice_context *context; /* for its scratch, and for the chunks that are read for it */
     uint32_t columns;        /* the most that one visit fetches */
@@ -47,7 +49,7 @@ typedef struct sl_fetched {
 } sl_fetched;
 
 /* Yields. Finds or builds the batch, visits it unless it is past the end, and ends the claim.
- * `fetched` has room for the visitor's columns. A failure is the action's. */
+ * `fetched` has room for the visitor's columns, and one at least. A failure is the action's. */
 sluice_status sl_visit_claim(sl_claim *claim, sl_batch_builder *builder, const sl_visitor *visitor,
                              void **own, sl_fetched *fetched);
 

@@ -24,6 +24,18 @@ void sl_arrays_close(void *arrays)
     *self = (sl_arrays){0};
 }
 
+sluice_status sl_begin_once(const sl_call *call, sl_partition *partition, void **opening)
+{
+    sl_monitor *monitor = &partition->dataset->cache->monitor;
+    sl_edition *edition;
+    SL_TRY(sl_feed_create(call, partition, &edition));
+    *opening = sl_feed_opening(edition);
+    sl_lock(monitor);
+    sl_edition_begin(edition, true);
+    sl_unlock(monitor);
+    return SLUICE_OK;
+}
+
 sluice_status sl_persist_once(const sl_call *call, sluice_cache *cache, const sluice_schema *schema,
                               const sl_source_kind *kind, sluice_level level,
                               sluice_dataset **dataset, void **opening)
@@ -33,14 +45,7 @@ sluice_status sl_persist_once(const sl_call *call, sluice_cache *cache, const sl
         return SL_FAIL(call, SLUICE_UNSUPPORTED,
                        "this source can be read only once, so it needs a level that keeps it");
     SL_TRY(sl_dataset_create(call, cache, schema, &(sl_origin){.kind = kind}, 1, level, dataset));
-
-    sl_edition *edition;
-    SL_TRY(sl_feed_create(call, (*dataset)->partitions, &edition));
-    *opening = sl_feed_opening(edition);
-    sl_lock(&cache->monitor);
-    sl_edition_begin(edition, true);
-    sl_unlock(&cache->monitor);
-    return SLUICE_OK;
+    return sl_begin_once(call, (*dataset)->roster->partitions[0], opening);
 }
 
 sluice_status sl_source_status(const sl_call *call, sluice_status status,
@@ -87,7 +92,7 @@ sluice_status sl_arrays_admit(sl_arrays *arrays, const sl_fill *fill)
     const sl_call *call = &fill->worker->call;
     SL_TRY(sl_stream_schema(call, &arrays->stream, &arrays->schema));
     arrays->type = &arrays->schema->root;
-    return sl_schema_admit(call, fill->edition->partition->dataset->schema, arrays->schema);
+    return sl_schema_admit(call, fill->draft->schema, arrays->schema);
 }
 
 sluice_status sl_arrays_read_stream(sl_arrays *arrays, const sl_fill *fill,
@@ -103,7 +108,7 @@ sluice_status sl_arrays_read_stream(sl_arrays *arrays, const sl_fill *fill,
 
 static sluice_status add_rows(sl_arrays *arrays, const sl_fill *fill, bool *full)
 {
-    const sluice_schema *declared = fill->edition->partition->dataset->schema;
+    const sluice_schema *declared = fill->draft->schema;
     struct ArrowArray *array = &arrays->array, *previous = &arrays->previous;
     const sl_arrival rows = {arrays->type ? arrays->type : &declared->root, array,
                              previous->release ? previous : NULL};
@@ -153,7 +158,6 @@ sluice_status sl_arrays_fill(sl_arrays *arrays, sl_next_array_fn *next, const sl
 {
     const sluice_status status = fill_draft(arrays, next, fill, end);
     if (*end == SL_FILL_BROKEN)
-        sl_error_prefix(fill->worker->call.error, "partition %zu",
-                        sl_partition_index(fill->edition->partition));
+        return sl_partition_blame(&fill->worker->call, fill->edition->partition, status);
     return status;
 }

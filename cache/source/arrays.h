@@ -23,7 +23,11 @@ sluice_status sl_arrays_fill(sl_arrays *arrays, sl_next_array_fn *next, const sl
                              sl_fill_end *end);
 void sl_arrays_close(void *arrays);
 
-/* Makes a dataset of one partition that is read once. `*opening` is for the caller to fill in. On
+/* Begins the one edition of a partition that is read once. `*opening` is for the caller to fill in.
+ */
+sluice_status sl_begin_once(const sl_call *call, sl_partition *partition, void **opening);
+
+/* Makes a dataset of one partition that is read once. `*opening` is as above. On
  * failure the caller still releases `*dataset`. */
 sluice_status sl_persist_once(const sl_call *call, sluice_cache *cache, const sluice_schema *schema,
                               const sl_source_kind *kind, sluice_level level,
@@ -36,7 +40,7 @@ sluice_status sl_source_status(const sl_call *call, sluice_status status,
 /* Takes a stream that is open. */
 void sl_arrays_adopt(sl_arrays *arrays, struct ArrowArrayStream *stream);
 
-/* Checks that the stream's own schema will do for the dataset. */
+/* Checks that the stream's own schema will do for the draft. */
 sluice_status sl_arrays_admit(sl_arrays *arrays, const sl_fill *fill);
 sl_next_array_fn sl_arrays_read_stream;
 

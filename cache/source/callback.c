@@ -7,8 +7,7 @@ static sluice_status open_stream(sl_arrays *arrays, const sl_fill *fill)
     const sluice_source *source = partition->dataset->origin.state;
     struct ArrowArrayStream stream = {0};
     sluice_error reason = {""};
-    const sluice_status status =
-        source->open(source->state, sl_partition_index(partition), &stream, &reason);
+    const sluice_status status = source->open(source->state, partition->index, &stream, &reason);
     SL_TRY(sl_source_status(&fill->worker->call, status, &reason));
     sl_arrays_adopt(arrays, &stream);
     return sl_arrays_admit(arrays, fill);

@@ -9,7 +9,7 @@ static sluice_status fill_draft(void *opening, const sl_fill *fill, sl_fill_end 
 {
     const sl_saved *saved = fill->edition->saved;
     const sl_partition *partition = fill->edition->partition;
-    const size_t index = sl_partition_index(partition), count = partition->dataset->partition_count;
+    const size_t index = partition->index, count = partition->dataset->partition_count;
     const size_t first = sl_saved_first_batch(saved, index, count);
     const size_t batches = sl_saved_first_batch(saved, index + 1, count) - first;
     (void)opening;

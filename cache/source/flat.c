@@ -19,7 +19,7 @@ static sluice_status begin_reading(opening *self, const sl_fill *fill)
     SL_TRY(sl_buffer_append(call, &self->columns, NULL, dataset->columns * sizeof(sluice_flat)));
     self->context = call->context;
     self->arrays.type = &self->table.type;
-    self->piece.partition = sl_partition_index(partition);
+    self->piece.partition = partition->index;
     if (dataset->origin.state)
         self->source = *(const sluice_flat_source *)dataset->origin.state;
     return SLUICE_OK;

@@ -1,4 +1,5 @@
 /* A query over another dataset. Each opening is a scan of that parent. */
+#include "cache/scan/count.h"
 #include "cache/scan/scan.h"
 #include "cache/source/arrays.h"
 #include "columnar/query/executor/executor.h"
@@ -30,22 +31,21 @@ static sluice_status open_scan(opening *self, const sl_partition *partition)
 {
     const sl_origin *origin = &partition->dataset->origin;
     const sluice_query *query = origin->state;
+    const sl_outline *outline = sl_query_outline(query);
+    sl_roster *parent = self->worker->action->roster->parent;
     sluice_error *error = self->worker->call.error;
     sluice_action_options options = self->worker->action->options;
     options.progress = forward_progress;
     options.state = self;
-    if (sl_query_outline(query)->aggregates && options.threads > 1 && !options.no_retain &&
+    if (outline->aggregates && options.threads > 1 && !options.no_retain &&
         sluice_dataset_level(origin->parent) & SLUICE_USE_DISK)
-        SL_TRY(sluice_dataset_count(origin->parent, &options, NULL, error));
+        SL_TRY(sl_count(parent, outline->columns, outline->column_count, &options, NULL, error));
 
-    const size_t index = sl_partition_index(partition);
-    const sl_route route = {index,
-                            keeps_partitions(query) ? index + 1 : origin->parent->partition_count,
-                            .in_order = true};
-    options.threads = 1;
-    SL_TRY(sl_scan_open(origin->parent, query, &options, route, &self->scan, error));
-    sl_scan_make_repeatable(self->scan);
-    return SLUICE_OK;
+    const size_t index = partition->index;
+    const sl_route route = {.first_partition = index,
+                            .end_partition = origin->mirrors_parent ? index + 1 : parent->count};
+    options.repeatable = true;
+    return sl_scan_open(parent, query, &options, route, &self->scan, error);
 }
 
 static sluice_status next_array(sl_arrays *arrays, const sl_fill *fill, struct ArrowArray *array)
@@ -77,6 +77,7 @@ static void release(sluice_context *context, void *query)
 }
 
 static const sl_source_kind kind = {
+    .pins_parent = true,
     .opening_size = sizeof(opening),
     .fill = fill_draft,
     .close = close_scan,
@@ -92,9 +93,10 @@ sluice_status sluice_persist_query(sluice_cache *cache, sluice_dataset *parent,
     SL_TRY(sl_query_expect_ready(query, error));
     SL_TRY(sl_schema_expect(&call, sl_query_outline(query)->input, parent->schema));
 
-    sl_origin origin = {.kind = &kind, .may_give_row_ids = sl_query_outline(query)->uses_row_ids};
+    sl_origin origin = {.kind = &kind,
+                        .may_give_row_ids = sl_query_outline(query)->uses_row_ids,
+                        .mirrors_parent = keeps_partitions(query)};
     SL_TRY(sl_origin_adopt_parent(&call, &origin, parent));
     origin.state = sl_query_retain(query);
-    return sl_dataset_create(&call, cache, sluice_query_schema(query), &origin,
-                             keeps_partitions(query) ? parent->partition_count : 1, level, dataset);
+    return sl_dataset_create(&call, cache, sluice_query_schema(query), &origin, 1, level, dataset);
 }

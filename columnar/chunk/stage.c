@@ -17,6 +17,7 @@ struct sl_stage {
     sluice_context *context;
     sluice_schema *schema;
     sl_column table;
+    uint32_t most_rows;
     uint64_t weight, most_weight;
     uint64_t heaviest; /* column's weight */
     uint64_t growth;   /* of the categories, in bytes, since the batch's first array */
@@ -47,9 +48,9 @@ static size_t stage_size(const sluice_schema *schema)
 sluice_status sl_stage_create(const sl_call *call, const sluice_schema *schema, sl_stage **stage)
 {
     SL_NEW(*stage, sl_alloc(call, stage_size(schema)));
-    (*stage)->most_weight = sl_batch_bytes(call->context, schema->root.child_count);
     (*stage)->schema = sl_schema_retain(schema);
     (*stage)->context = sl_context_retain(call->context);
+    sl_stage_aim(*stage, 0);
     sluice_status status = sl_column_init(call, &(*stage)->table, &schema->root);
     if (status == SLUICE_OK && schema->root.has_entries)
         status = sl_column_init(call, &(*stage)->offered, &schema->root);
@@ -82,6 +83,13 @@ void sl_stage_clear(sl_stage *stage)
     sl_column_clear(stage->context, &stage->table);
     stage->weight = stage->heaviest = stage->growth = 0;
     memset(stage->loads, 0, stage->schema->root.child_count * sizeof *stage->loads);
+}
+
+void sl_stage_aim(sl_stage *stage, uint32_t rows)
+{
+    stage->most_rows = rows ? rows : SLUICE_BATCH_ROWS;
+    stage->most_weight =
+        sl_batch_bytes(stage->context, rows ? SLUICE_MAX_COLUMNS : stage->schema->root.child_count);
 }
 
 uint32_t sl_stage_rows(const sl_stage *stage)
@@ -203,7 +211,7 @@ static sluice_status append_rows(const sl_call *call, sl_stage *stage, const sl_
 
 static bool is_full(const sl_stage *stage)
 {
-    return stage->table.rows == SLUICE_BATCH_ROWS || stage->weight >= stage->most_weight ||
+    return stage->table.rows == stage->most_rows || stage->weight >= stage->most_weight ||
            stage->heaviest >= SLUICE_BATCH_BYTES;
 }
 
@@ -224,7 +232,7 @@ sluice_status sl_stage_take(const sl_call *call, sl_stage *stage, const sl_arriv
     int64_t step = SLUICE_BATCH_ROWS;
     while (!*full && *offset < array->length) {
         step = SL_MIN(step, array->length - *offset);
-        step = SL_MIN(step, SLUICE_BATCH_ROWS - (int64_t)stage->table.rows);
+        step = SL_MIN(step, stage->most_rows - (int64_t)stage->table.rows);
         bool fits;
         SL_TRY(weigh_rows(call, stage, in, *offset, step, &fits));
         if (!fits) {

@@ -37,6 +37,10 @@ typedef struct sl_arrival {
 sluice_status sl_stage_take(const sl_call *call, sl_stage *stage, const sl_arrival *in,
                             int64_t *offset, bool *full);
 
+/* For an empty stage whose batch is to match another of the same rows: it ends after so many, and
+ * may weigh as much as that of the widest table. Zero restores the usual bounds. */
+void sl_stage_aim(sl_stage *stage, uint32_t rows);
+
 uint32_t sl_stage_rows(const sl_stage *stage);
 
 /* The rows so far, as a struct column. */

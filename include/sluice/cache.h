@@ -143,13 +143,15 @@ SLUICE_API sluice_status sluice_dataset_persist(sluice_dataset *dataset, sluice_
                                                 sluice_error *error);
 
 /* Drops the data and sets the level to SLUICE_NONE. Chunks that another thread is reading go when
- * it has done; `blocking` waits for that. A dataset with lineage still answers, from its source. */
+ * it has done; `blocking` waits for that. A dataset with lineage still answers, from its source and
+ * from any rows that were appended, which stay. */
 SLUICE_API void sluice_dataset_unpersist(sluice_dataset *dataset, bool blocking);
 
 /* Accepts what the source holds now, which is the way on from SLUICE_SOURCE_CHANGED. It drops what
- * may have changed: all that came from a callback, and a saved file's data if another file has its
- * name. A dataset with a parent refreshes that, and so all who descend from it. Row ids from before
- * are refused, and actions under way fail. */
+ * may have changed: all that came from a callback, a listed source's partitions that are gone or of
+ * another revision, and a saved file's data if another file has its name. Appended rows stay. A
+ * dataset with a parent refreshes that, and so all who descend from it. Row ids from before are
+ * refused. Actions under way fail, but those on a listed source go on with the old listing. */
 SLUICE_API sluice_status sluice_dataset_refresh(sluice_dataset *dataset, sluice_error *error);
 
 typedef struct sluice_progress {
@@ -164,19 +166,23 @@ typedef struct sluice_action_options {
     /* Reads the source as one thread would: on the caller's, one partition after another. The other
      * threads still encode and scan. For a source that is not thread-safe. */
     bool serial_source;
+    /* For a scan that feeds a source with lineage: the same rows give the very same result, with
+     * its groups in one order and its dictionaries unshared. It runs on one thread. */
+    bool repeatable;
     /* Called between batches, on a thread of the caller's, and never on two at once, even if
      * several step one scan. Returning false cancels the action. */
     bool (*progress)(void *state, const sluice_progress *progress);
     void *state;
 } sluice_action_options;
 
-/* Builds whatever has not been built, and counts the rows. */
+/* Builds whatever has not been built, and counts the rows. A source that reads by column is asked
+ * for none. */
 SLUICE_API sluice_status sluice_dataset_count(sluice_dataset *dataset,
                                               const sluice_action_options *options, uint64_t *rows,
                                               sluice_error *error);
 
-/* Starts a prepared query, or one for every row and column if `query` is NULL. Reads nothing yet.
- */
+/* Starts a prepared query, or one for every row and column if `query` is NULL. Reads nothing yet,
+ * but will not see what is appended or dropped from now on. */
 SLUICE_API sluice_status sluice_scan_open(sluice_dataset *dataset, const sluice_query *query,
                                           const sluice_action_options *options, sluice_scan **scan,
                                           sluice_error *error);

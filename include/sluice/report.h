@@ -32,9 +32,9 @@ typedef struct sluice_dataset_storage {
     const char *name;
     sluice_level level;
     size_t columns;
-    size_t partitions, partitions_cached; /* cached: wholly in memory or on disk */
+    size_t partitions, partitions_cached; /* cached: all that was read is in memory or on disk */
     double fraction_cached;               /* the same, counting parts of partitions */
-    uint64_t rows, batches;               /* built so far */
+    uint64_t rows, batches;               /* built so far, and not dropped */
     uint64_t raw_bytes;                   /* of their decoded values */
     uint64_t memory_bytes;                /* chunks and statistics, on or off the heap */
     uint64_t disk_bytes;                  /* every spilled copy, and the file it was opened from */

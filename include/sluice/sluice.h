@@ -4,12 +4,14 @@
 
 #include <sluice/batch.h>
 #include <sluice/cache.h>
+#include <sluice/changes.h>
 #include <sluice/chunk.h>
 #include <sluice/executor.h>
 #include <sluice/flat.h>
 #include <sluice/groups.h>
 #include <sluice/kernels.h>
 #include <sluice/limits.h>
+#include <sluice/listing.h>
 #include <sluice/mapped.h>
 #include <sluice/packed.h>
 #include <sluice/query.h>

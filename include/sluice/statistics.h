@@ -46,7 +46,11 @@ SLUICE_API void sluice_batch_statistics(const sluice_batch *batch, sluice_statis
  *
  * Rows, NULLs and bounds are known once every partition has been cached, whatever is evicted later,
  * and at once for a saved file. Until then the counts are guesses from what has been built, zero if
- * nothing has, and there are no bounds. Distinct values have a standard error of about 7%. */
+ * nothing has, and there are no bounds. If the source reads by column, that holds for each column.
+ * Distinct values have a standard error of about 7%.
+ *
+ * Once rows have been dropped, bounds may be loose and NULLs are a guess. The values of rows that
+ * have gone may still count as distinct. */
 SLUICE_API sluice_status sluice_dataset_statistics(sluice_dataset *dataset, sluice_estimate *rows,
                                                    sluice_statistics *columns, sluice_error *error);
 

@@ -28,6 +28,10 @@ typedef struct sl_restriction {
 sluice_status sl_executor_add(const sl_call *call, sluice_executor *executor, const sl_view *view,
                               const sl_restriction *restriction);
 
+/* sluice_executor_filter, for any view. */
+sluice_status sl_executor_filter(sluice_executor *executor, const sl_view *view, uint8_t *bitmap,
+                                 size_t *count, sluice_error *error);
+
 /* A projection that is too large for one array leaves a backlog: a copy of the view's chunks, from
  * which each sluice_executor_next computes an array. The limit and the tally count its rows at
  * once. An executor has output if it has a backlog, or arrays that are made already. */

@@ -113,22 +113,29 @@ sluice_status sluice_executor_add(sluice_executor *executor, const sluice_batch 
     return sluice_executor_add_selected(executor, batch, NULL, NULL, error);
 }
 
-sluice_status sluice_executor_filter(sluice_executor *executor, const sluice_batch *batch,
-                                     uint8_t *bitmap, size_t *count, sluice_error *error)
+sluice_status sl_executor_filter(sluice_executor *executor, const sl_view *view, uint8_t *bitmap,
+                                 size_t *count, sluice_error *error)
 {
     SL_COMPUTING;
     const sl_call call = call_for(executor, error);
-    const sl_view view = sl_batch_view(batch);
     sl_tally tally;
-    SL_TRY(sl_schema_expect(&call, executor->query->input, sluice_batch_schema(batch)));
-    SL_TRY(sl_executor_select(&call, executor, &view, NULL, NULL, &tally));
+    SL_TRY(sl_executor_select(&call, executor, view, NULL, NULL, &tally));
     if (bitmap && tally.rows_selected)
-        memcpy(bitmap, executor->selection.bits, sl_bitmap_size(view.rows));
+        memcpy(bitmap, executor->selection.bits, sl_bitmap_size(view->rows));
     else if (bitmap)
-        memset(bitmap, 0, sl_bitmap_size(view.rows));
+        memset(bitmap, 0, sl_bitmap_size(view->rows));
     if (count)
         *count = tally.rows_selected;
     return SLUICE_OK;
+}
+
+sluice_status sluice_executor_filter(sluice_executor *executor, const sluice_batch *batch,
+                                     uint8_t *bitmap, size_t *count, sluice_error *error)
+{
+    const sl_call call = call_for(executor, error);
+    const sl_view view = sl_batch_view(batch);
+    SL_TRY(sl_schema_expect(&call, executor->query->input, sluice_batch_schema(batch)));
+    return sl_executor_filter(executor, &view, bitmap, count, error);
 }
 
 bool sluice_query_may_match(const sluice_query *query, const sluice_batch *batch)

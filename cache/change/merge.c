@@ -1,0 +1,169 @@
+#include "cache/change/merge.h"
+
+#include "cache/change/appendix.h"
+#include "cache/change/survey.h"
+#include "cache/dataset/ledger.h"
+#include "cache/scan/scan.h"
+
+/* Some partitions in a row. */
+typedef struct run {
+    size_t first, end;
+    bool seals; /* what they become */
+} run;
+
+typedef struct merger {
+    sl_roster *parts, *merged; /* both private */
+    bool seals;
+} merger;
+
+/* How much of a batch it takes, as so many rows. */
+static uint64_t size_of(const sl_partition *partition)
+{
+    const uint64_t most = sl_batch_bytes(partition->context, partition->columns);
+    return SL_MAX(partition->most_rows, partition->raw_bytes * SLUICE_BATCH_ROWS / most);
+}
+
+static bool is_open(const sl_partition *partition)
+{
+    return partition->is_appended && !partition->is_sealed && partition->known == 1 &&
+           !sl_ledger_is_gone(partition, 0, UINT64_MAX);
+}
+
+static bool adjoins(const sl_partition *partition, const sl_partition *next)
+{
+    return partition->appended_before + partition->most_rows == next->appended_before;
+}
+
+/* The last partitions that are open and adjoin. They will get no more if another follows. */
+static run find_open(const sl_roster *roster)
+{
+    sl_partition *const *partitions = roster->partitions;
+    const bool is_closed = roster->count > 0 && !is_open(partitions[roster->count - 1]);
+    run open = {roster->count - is_closed, roster->count - is_closed, is_closed};
+    while (open.first > 0 && is_open(partitions[open.first - 1]) &&
+           (open.first == open.end || adjoins(partitions[open.first - 1], partitions[open.first])))
+        open.first--;
+    return open;
+}
+
+static run choose(const sl_roster *roster)
+{
+    sl_partition *const *partitions = roster->partitions;
+    run chosen = find_open(roster);
+    uint64_t size = 0;
+    for (size_t i = chosen.first; i < chosen.end; i++) {
+        size += size_of(partitions[i]);
+        if (size > SLUICE_BATCH_ROWS)
+            return (run){chosen.first, SL_MAX(i, chosen.first + 1), true};
+    }
+    for (; !chosen.seals && chosen.end - chosen.first > 1; chosen.first++) {
+        const uint64_t first = size_of(partitions[chosen.first]);
+        size -= first;
+        if (2 * size >= first)
+            break;
+    }
+    return chosen;
+}
+
+/* Not locked. */
+static sluice_status build(const sl_call *call, merger *work)
+{
+    static const sluice_action_options reading = {.threads = 1, .no_retain = true};
+    static const sluice_action_options building = {.threads = 1};
+    sluice_dataset *dataset = work->parts->dataset;
+    struct ArrowArrayStream stream;
+    sluice_scan *scan;
+    SL_TRY(sl_scan_open_whole(work->parts, NULL, &reading, &scan, call->error));
+    sluice_scan_export(scan, &stream);
+    return sl_appendix_build(call, dataset, &stream, &building, &work->merged);
+}
+
+/* Since the parts were chosen, a window may have taken some of them. */
+static sluice_status exchange(const sl_call *call, void *state, const sl_roster *old,
+                              sl_roster **next)
+{
+    const merger *work = state;
+    const sl_roster *parts = work->parts;
+    sl_partition *merged = work->merged->partitions[0];
+    uint64_t rows = 0;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (!parts->partitions[i]->is_present)
+            return SLUICE_CANCELLED;
+        rows += parts->partitions[i]->most_rows;
+    }
+    if (rows != merged->most_rows)
+        return SLUICE_CANCELLED;
+    size_t first = old->count - 1;
+    while (old->partitions[first] != parts->partitions[0])
+        first--;
+
+    SL_TRY(sl_roster_draft(call, old, old->count - parts->count + 1, next));
+    sl_partition_place(merged, parts->partitions[0]->appended_before);
+    if (work->seals)
+        sl_partition_seal(merged);
+    sl_roster_add(*next, old, 0, first);
+    sl_roster_add(*next, work->merged, 0, 1);
+    sl_roster_add(*next, old, first + parts->count, old->count);
+    return sl_dataset_check(call, old->dataset);
+}
+
+/* Yields. The roster may change while the parts' is made, so they are chosen again. */
+static sluice_status gather(const sl_call *call, sluice_dataset *dataset, size_t count,
+                            merger *work)
+{
+    SL_TRY(sl_roster_create_private(call, dataset, count, &work->parts));
+    const run chosen = choose(dataset->roster);
+    if (chosen.end - chosen.first != count)
+        return SLUICE_CANCELLED;
+    sl_roster_add(work->parts, dataset->roster, chosen.first, chosen.end);
+    work->seals = chosen.seals;
+    return SLUICE_OK;
+}
+
+/* Yields. */
+static sluice_status merge(sluice_dataset *dataset, size_t count)
+{
+    sl_monitor *monitor = &dataset->cache->monitor;
+    sluice_error ignored;
+    const sl_call call = sl_call_on(dataset->cache->context, &ignored);
+    merger work = {0};
+    sluice_status status = gather(&call, dataset, count, &work);
+    sl_unlock(monitor);
+    if (status == SLUICE_OK)
+        status = build(&call, &work);
+    sl_lock(monitor);
+    if (status == SLUICE_OK)
+        status = sl_roster_revise(&call, dataset, exchange, &work);
+    const bool is_trimmed =
+        status == SLUICE_OK && sl_roster_may_trim(dataset->roster, work.merged->partitions[0]);
+    sl_unlock(monitor);
+    sl_roster_release(work.merged);
+    sl_roster_release(work.parts);
+    if (is_trimmed)
+        sl_survey_window(dataset);
+    sl_lock(monitor);
+    return status;
+}
+
+/* Yields. False if there is nothing more to do. */
+static bool take_a_step(sluice_dataset *dataset)
+{
+    const run chosen = choose(dataset->roster);
+    const size_t count = chosen.end - chosen.first;
+    if (count == 1 && chosen.seals) {
+        sl_partition_seal(dataset->roster->partitions[chosen.first]);
+        return true;
+    }
+    return count > 1 && merge(dataset, count) == SLUICE_OK;
+}
+
+void sl_merge_appended(sluice_dataset *dataset)
+{
+    sl_lock(&dataset->cache->monitor);
+    if (sl_dataset_begin_merging(dataset)) {
+        while (take_a_step(dataset))
+            continue;
+        sl_dataset_end_merging(dataset);
+    }
+    sl_unlock(&dataset->cache->monitor);
+}

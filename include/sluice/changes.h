@@ -1,0 +1,41 @@
+/* Adding rows to a dataset, and removing its oldest.
+ *
+ * Both calls are thread-safe and atomic: they do all or nothing, and a scan reads the rows that the
+ * dataset had when the scan was opened. Row ids stay valid, but for those of removed rows. Datasets
+ * that have this one as their parent are built again when they are next used. */
+#ifndef SLUICE_CHANGES_H
+#define SLUICE_CHANGES_H
+
+#include <sluice/cache.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Reads the stream to its end, and then adds its rows after the dataset's. Takes the stream, even
+ * on failure. Its schema must do for a partition of the dataset. It may be a scan of the dataset.
+ *
+ * Appended rows have no lineage, so they are never dropped: at a level without a disk they must fit
+ * the budget. They outlast a refresh. They also outlast sluice_dataset_unpersist, unless that ends
+ * a one-shot stream, and at SLUICE_NONE are kept as at SLUICE_MEMORY_AND_DISK. They form further
+ * partitions, of which the small ones are merged. */
+SLUICE_API sluice_status sluice_dataset_append(sluice_dataset *dataset,
+                                               struct ArrowArrayStream *stream,
+                                               const sluice_action_options *options,
+                                               sluice_error *error);
+
+/* Removes the rows that `below` keeps. That is a prepared query of the dataset's schema, with one
+ * filter: `column < constant`. So NULLs stay. The query is kept alive, and what it selects does not
+ * matter. An ordered dictionary is SLUICE_UNSUPPORTED.
+ *
+ * The bound also holds for whatever the source gives later, in a recompute or after a refresh, but
+ * not for rows that are appended later. The source is not read now, and of the cached batches only
+ * that column of those which straddle the bound. A batch's space is freed with its last row, once
+ * the scans that may read it have ended. */
+SLUICE_API sluice_status sluice_dataset_drop_before(sluice_dataset *dataset,
+                                                    const sluice_query *below, sluice_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
