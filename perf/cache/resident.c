@@ -2,31 +2,13 @@
  * comes. Each measurement has a process of its own. The exit status is 1 if a target is missed. */
 #define _POSIX_C_SOURCE 200809L
 #include "columnar/base/context.h"
+#include "perf/cache/process.h"
 #include "tests/cache/answers.h"
-#include "tests/support/check.h"
 
 #include <sluice/sluice.h>
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 enum { MIB = 1 << 20, BUDGET = 256, PEAK_TARGET = BUDGET + 64, LEFT_TARGET = 16 };
 enum { THREADS = 2, CYCLES = 1000, ALIVE = 8 };
-
-static double status_mib(const char *field)
-{
-    FILE *status = fopen("/proc/self/status", "r");
-    char line[256];
-    CHECK(status);
-    do
-        CHECK(fgets(line, sizeof line, status));
-    while (strncmp(line, field, strlen(field)) != 0);
-    fclose(status);
-    return strtod(line + strlen(field), NULL) / 1024;
-}
 
 static sluice_cache *create_cache(void)
 {
@@ -67,8 +49,9 @@ static bool judge(const char *what, double mib, int target)
 }
 
 /* The table is as wide as a full batch can be, which is when a build needs the most scratch. */
-static bool ten_times_the_budget(sluice_level level)
+static bool ten_times_the_budget(void *state)
 {
+    const sluice_level level = *(const sluice_level *)state;
     test_source source = {.partitions = 66,
                           .rows = 4 * SLUICE_BATCH_ROWS,
                           .columns = 32,
@@ -89,8 +72,9 @@ static bool ten_times_the_budget(sluice_level level)
 
 /* From 1 KiB to about 100 MiB, with as many of each order of magnitude. Several datasets are alive
  * at once and go in no order, so that what they leave is scattered. */
-static bool mixed_cycles(sluice_level level)
+static bool mixed_cycles(void *state)
 {
+    const sluice_level level = *(const sluice_level *)state;
     static test_source sources[ALIVE];
     sluice_dataset *datasets[ALIVE] = {NULL};
     const test_source dice = {.bits = 30};
@@ -121,26 +105,14 @@ static bool mixed_cycles(sluice_level level)
     return judge("left after the cycles", status_mib("VmRSS:") - before, LEFT_TARGET);
 }
 
-static bool in_own_process(bool (*measure)(sluice_level), sluice_level level)
-{
-    fflush(stdout);
-    const pid_t child = fork();
-    CHECK(child >= 0);
-    if (child == 0)
-        exit(!measure(level));
-    int status;
-    CHECK_EQ(waitpid(child, &status, 0), child);
-    return status == 0;
-}
-
 int main(void)
 {
-    const sluice_level levels[] = {SLUICE_MEMORY_AND_DISK, SLUICE_MEMORY_ONLY, SLUICE_OFF_HEAP};
+    sluice_level levels[] = {SLUICE_MEMORY_AND_DISK, SLUICE_MEMORY_ONLY, SLUICE_OFF_HEAP};
     bool met = true;
     printf("Resident memory under a budget of %d MiB, with %d threads\n", BUDGET, THREADS);
     for (size_t i = 0; i < SL_COUNT(levels); i++) {
-        met &= in_own_process(ten_times_the_budget, levels[i]);
-        met &= in_own_process(mixed_cycles, levels[i]);
+        met &= in_own_process(ten_times_the_budget, &levels[i]);
+        met &= in_own_process(mixed_cycles, &levels[i]);
     }
     return !met;
 }
