@@ -72,6 +72,16 @@ static PyObject *empty_capsule(const handle_kind *kind, size_t size, void *point
     return memory ? handle_new(kind, memory, NULL) : PyErr_NoMemory();
 }
 
+int to_own_stream(PyObject *capsule, void *stream)
+{
+    struct ArrowArrayStream *theirs;
+    if (!to_arrow_stream(capsule, &theirs))
+        return 0;
+    *(struct ArrowArrayStream *)stream = *theirs;
+    theirs->release = NULL;
+    return 1;
+}
+
 PyObject *arrow_schema_new(struct ArrowSchema **schema)
 {
     return empty_capsule(&arrow_schema_kind, sizeof **schema, schema);

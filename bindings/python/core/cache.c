@@ -20,7 +20,7 @@ static const handle_kind cache_kind = {"sluice_cache", release_cache};
 static const handle_kind dataset_kind = {"sluice_dataset", release_dataset};
 static const handle_kind report_kind = {"sluice_report", release_report};
 
-static int to_cache(PyObject *handle, void *cache)
+int to_cache(PyObject *handle, void *cache)
 {
     return to_pointer(handle, cache_kind.name, cache);
 }
@@ -94,8 +94,8 @@ static PyObject *shrink(PyObject *Py_UNUSED(module), PyObject *args)
     return PyLong_FromUnsignedLongLong(bytes);
 }
 
-static PyObject *dataset_or_failure(sluice_status status, sluice_dataset *dataset,
-                                    const sluice_error *error)
+PyObject *dataset_or_failure(sluice_status status, sluice_dataset *dataset,
+                             const sluice_error *error)
 {
     return status ? fail(status, error->message) : handle_new(&dataset_kind, dataset, NULL);
 }
@@ -113,11 +113,7 @@ static sluice_status open_partition(void *source, size_t partition, struct Arrow
     }
     PyObject *opened = PyObject_CallMethod(source, "open", "n", (Py_ssize_t)partition);
     sluice_status status = SLUICE_OK;
-    struct ArrowArrayStream *theirs;
-    if (opened && to_arrow_stream(opened, &theirs)) {
-        *stream = *theirs;
-        theirs->release = NULL;
-    } else {
+    if (!opened || !to_own_stream(opened, stream)) {
         (void)report_failure(source, (Py_ssize_t)partition, error);
         status = SLUICE_SOURCE_FAILED;
     }
@@ -149,12 +145,10 @@ static PyObject *persist_source(PyObject *Py_UNUSED(module), PyObject *args)
 static PyObject *persist_stream(PyObject *Py_UNUSED(module), PyObject *args)
 {
     sluice_cache *cache;
-    struct ArrowArrayStream *theirs;
+    struct ArrowArrayStream stream;
     sluice_level level;
-    if (!PyArg_ParseTuple(args, "O&O&I", to_cache, &cache, to_arrow_stream, &theirs, &level))
+    if (!PyArg_ParseTuple(args, "O&IO&", to_cache, &cache, &level, to_own_stream, &stream))
         return NULL;
-    struct ArrowArrayStream stream = *theirs;
-    theirs->release = NULL;
     sluice_dataset *dataset = NULL;
     sluice_error error;
     sluice_status status;

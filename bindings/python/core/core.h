@@ -60,11 +60,13 @@ PyObject *handle_new(const handle_kind *kind, void *pointer, PyObject *owner);
 int to_context(PyObject *handle, void *context);
 int to_schema(PyObject *handle, void *schema);
 int to_query(PyObject *handle, void *query); /* of a plan, which it prepares if need be */
+int to_cache(PyObject *handle, void *cache);
 int to_batch(PyObject *handle, void *batch);
 int to_dataset(PyObject *handle, void *dataset);
 int to_arrow_schema(PyObject *capsule, void *schema);
 int to_arrow_array(PyObject *capsule, void *array);
 int to_arrow_stream(PyObject *capsule, void *stream);
+int to_own_stream(PyObject *capsule, void *stream); /* moves it out; let it come last */
 int to_size(PyObject *integer, void *size);
 int to_pointer(PyObject *handle, const char *name, void *pointer);
 
@@ -90,6 +92,12 @@ int report_failure(PyObject *source, Py_ssize_t partition, sluice_error *error);
 /* None, or the failure. */
 PyObject *finish(sluice_status status, const sluice_error *error);
 
+/* A handle for the dataset, or the failure. */
+PyObject *dataset_or_failure(sluice_status status, sluice_dataset *dataset,
+                             const sluice_error *error);
+
+PyObject *list_of_columns(const uint32_t *columns, size_t count);
+
 /* If the array is a table of one column, makes `*schema` and `*array` that column instead. */
 void arrow_only_column(const struct ArrowSchema **schema, struct ArrowArray *array);
 
@@ -113,7 +121,7 @@ void action_end(action *self);
 PyObject *action_finish(action *self, sluice_status status, const sluice_error *error);
 
 extern PyMethodDef arrow_functions[], batch_functions[], cache_functions[], context_functions[],
-    cursor_functions[], gate_functions[], plan_functions[], polars_functions[], relay_functions[],
-    values_functions[];
+    cursor_functions[], gate_functions[], listing_functions[], plan_functions[], polars_functions[],
+    relay_functions[], values_functions[];
 
 #endif

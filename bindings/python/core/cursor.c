@@ -54,11 +54,13 @@ static PyObject *open_scan(PyObject *Py_UNUSED(module), PyObject *args)
     sluice_dataset *dataset;
     sluice_query *query;
     PyObject *source, *row_ids;
-    if (!PyArg_ParseTuple(args, "O&OO&O&O", to_dataset, &dataset, &source, to_query, &query,
-                          to_action, &self->action, &row_ids)) {
+    int repeatable;
+    if (!PyArg_ParseTuple(args, "O&OO&O&pO", to_dataset, &dataset, &source, to_query, &query,
+                          to_action, &self->action, &repeatable, &row_ids)) {
         release_cursor(self);
         return NULL;
     }
+    self->action.options.repeatable = repeatable;
     const sluice_action_options *options = &self->action.options;
     sluice_status status;
     if (PyBytes_Check(row_ids)) /* the contents of a bytes object are aligned for any scalar */
@@ -174,12 +176,7 @@ static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *handle)
     if (!to_cursor(handle, &self))
         return NULL;
     const sluice_explanation *seen = sluice_scan_explain(self->scan);
-    PyObject *columns = PyList_New((Py_ssize_t)seen->column_count);
-    for (size_t i = 0; columns && i < seen->column_count; i++) {
-        PyObject *index = PyLong_FromUnsignedLong(seen->columns[i]);
-        if (!index || PyList_SetItem(columns, (Py_ssize_t)i, index))
-            Py_CLEAR(columns);
-    }
+    PyObject *columns = list_of_columns(seen->columns, seen->column_count);
     unsigned long long counts[] = {seen->batches,         seen->batches_skipped, seen->vectors,
                                    seen->vectors_skipped, seen->rows_selected,   seen->chunks_read,
                                    seen->bytes_read,      seen->chunks_from_disk};

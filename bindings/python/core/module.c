@@ -35,6 +35,17 @@ int to_size(PyObject *integer, void *size)
     return !PyErr_Occurred();
 }
 
+PyObject *list_of_columns(const uint32_t *columns, size_t count)
+{
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *index = PyLong_FromUnsignedLong(columns[i]);
+        if (!index || PyList_SetItem(list, (Py_ssize_t)i, index))
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
 PyObject *fail(sluice_status status, const char *message)
 {
     PyObject *errors = PyImport_ImportModule("sluice.errors");
@@ -90,9 +101,10 @@ PyMODINIT_FUNC PyInit__core(void)
     /* With a size of zero, each interpreter that imports the module calls this function. */
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "sluice._core", .m_size = 0};
     PyObject *module = check_interpreter() && gate_open() ? PyModule_Create(&definition) : NULL;
-    PyMethodDef *const tables[] = {
-        arrow_functions, batch_functions, cache_functions,  context_functions, cursor_functions,
-        gate_functions,  plan_functions,  polars_functions, relay_functions,   values_functions};
+    PyMethodDef *const tables[] = {arrow_functions,   batch_functions,  cache_functions,
+                                   context_functions, cursor_functions, gate_functions,
+                                   listing_functions, plan_functions,   polars_functions,
+                                   relay_functions,   values_functions};
     for (size_t i = 0; module && i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]))
             Py_CLEAR(module);

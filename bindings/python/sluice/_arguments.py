@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, KeysView
 from fractions import Fraction
 from functools import lru_cache
-from typing import SupportsIndex, TypeAlias, cast
+from typing import SupportsIndex, TypeAlias, TypeGuard, cast
 
 from .errors import InvalidError, TypeMismatchError
 
@@ -122,3 +122,14 @@ def path(what: str, value: Path) -> bytes:
     if b"\0" in encoded:
         raise InvalidError(f"{what} cannot hold a NUL character: {value!r}")
     return os.path.expanduser(encoded)
+
+
+def is_path(value: object) -> TypeGuard[Path]:
+    return isinstance(value, (str, bytes, os.PathLike))
+
+
+def text_path(what: str, value: Path) -> str:
+    """For pyarrow, which takes no other."""
+    if not (decoded := text(os.fsdecode(path(what, value)))):
+        raise InvalidError(f"{what} cannot be an empty path")
+    return decoded

@@ -6,16 +6,20 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from . import _arguments, _arrow, _core, _report, _snapshot
+from . import _arguments, _arrow, _core, _report
 from ._arguments import Path, positive_or_default, wrong_type
-from ._dataset import Batch, Dataset
+from ._dataset import Batch, Data, Dataset
+from ._inputs.snapshot import freeze
 from ._level import StorageLevel, to_bits
 from ._query import Query, Result
 from ._report import CacheStorage
-from ._source import Source
+from ._source import Action, Source
 from .errors import InvalidError
+
+if TYPE_CHECKING:
+    from ._inputs.files import Files
 
 Partitions: TypeAlias = Sequence[Callable[[], _arrow.HasStream]]
 Limit: TypeAlias = int | str | None
@@ -140,41 +144,48 @@ class Cache:
 
     def persist(
         self,
-        source: _arrow.HasStream | Partitions,
+        source: Data | Partitions,
         level: StorageLevel = StorageLevel.MEMORY_AND_DISK,
         *,
         schema: _arrow.HasSchema | None = None,
         name: str | None = None,
     ) -> Dataset:
-        """A dataset that its first action will build. This reads no row.
+        """A dataset that its actions will build. `name` is for reports.
 
-        The source is a Sluice query; or a list of callables that each return one partition, with
-        their `schema`; or anything with `__arrow_c_stream__`. The first two are lineage: they are
-        run again if data is lost. The last is read once and let go; a pandas frame is taken as it
-        is now. `name` is for reports.
+        These sources are lineage, and are read again if data is lost:
+
+        - The path of a folder, or of a Parquet or Arrow file, or a `pyarrow.dataset.Dataset`. Only
+          the columns that queries name are read. A path may have a `schema`, in place of its own.
+        - A Sluice query, or a Polars `LazyFrame`.
+        - A list of callables that each return one partition, with their `schema`.
+
+        Anything else with `__arrow_c_stream__` is read once and let go. A table or a frame is taken
+        as it is now, which for a large one of pyarrow or Polars means building it now.
         """
         bits = to_bits(level)
+        if schema is not None and not hasattr(schema, "__arrow_c_schema__"):
+            raise wrong_type("schema", "an Arrow schema, with __arrow_c_schema__", schema)
         if isinstance(source, (list, tuple)):
             dataset = self._persist_partitions(tuple(source), schema, bits)
+        elif _arguments.is_path(source):
+            from ._inputs.files import Folder
+
+            folder = Folder(_arguments.text_path("the source", source), schema)
+            dataset = _named(self._persist_files(folder, bits), os.path.basename(folder.path))
         elif schema is not None:
-            raise InvalidError("schema= is only for a list of callables")
+            raise InvalidError("schema= is only for a path, or a list of callables")
         elif isinstance(source, Query) and (parent := source._parent()) is not None:
             handle = _core.persist_query(self._handle, parent, source._plan, bits)
             dataset = Dataset(self, handle, source._table.source, source._table.is_serial)
         elif isinstance(source, Result):
             dataset = self._persist_partitions([lambda: source], source, bits, source)
         else:
-            once, frozen = Source(), _snapshot.freeze(source)
-            stream = once.adopt(source if frozen is None else frozen)
-            handle = _core.persist_stream(self._handle, stream, bits)
-            dataset = Dataset(self, handle, once, self._is_serial)
-            if frozen is None:
-                dataset.count()
+            dataset = self._persist_foreign(source, bits)
         return _named(dataset, name)
 
     def cache(
         self,
-        source: _arrow.HasStream | Partitions,
+        source: Data | Partitions,
         *,
         schema: _arrow.HasSchema | None = None,
         name: str | None = None,
@@ -217,6 +228,34 @@ class Cache:
             raise wrong_type("a saved batch", "bytes", data) from None
         return Batch(self, _core.open_batch(self._context, frozen))
 
+    def _persist_foreign(self, source: Any, bits: int) -> Dataset:
+        if _arrow.is_a(source, "pyarrow.dataset", "Dataset"):
+            from ._inputs.files import of_dataset
+
+            if files := of_dataset(source):
+                return self._persist_files(files, bits)
+            return self._persist_partitions(
+                [lambda: source.scanner().to_reader()], source.schema, bits
+            )
+        if _arrow.is_a(source, "polars", "LazyFrame"):
+            empty = _arrow.library("polars").DataFrame(schema=source.collect_schema())
+            schema = _arrow.library("pyarrow").table(empty).schema
+            return self._persist_partitions([source.collect_batches], schema, bits)
+
+        once, frozen = Source(), freeze(source)
+        stream = once.adopt(source if frozen is None else frozen)
+        handle = _core.persist_stream(self._handle, bits, stream)
+        dataset = Dataset(self, handle, once, self._is_serial)
+        if frozen is None:
+            dataset.count()
+        return dataset
+
+    def _persist_files(self, files: Files, bits: int) -> Dataset:
+        schema = files.schema.__arrow_c_schema__()
+        with Action(files):
+            handle = _core.persist_files(self._handle, schema, files, files.reads_by_column, bits)
+        return Dataset(self, handle, files, False)
+
     def _persist_partitions(
         self,
         partitions: Partitions,
@@ -229,8 +268,6 @@ class Cache:
                 raise wrong_type("each partition of a list", "a callable", partition)
         if schema is None:
             raise InvalidError("a list of callables needs schema=")
-        if not hasattr(schema, "__arrow_c_schema__"):
-            raise wrong_type("schema", "an Arrow schema, with __arrow_c_schema__", schema)
         source = Source(partitions, is_result=result is not None)
         capsule = schema.__arrow_c_schema__()
         parent = None if result is None else result._parent()

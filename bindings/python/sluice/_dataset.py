@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 
-from . import _arguments, _core, _report
+from . import _arguments, _arrow, _core, _report
+from ._expr import Operand, col
+from ._inputs.append import stream_of
 from ._level import StorageLevel, from_bits, to_bits
 from ._query import Query, Table, action_options
 from ._report import DatasetStorage, Progress
-from ._source import Source
+from ._source import Action, Source
 
 if TYPE_CHECKING:
     from ._cache import Cache
+
+
+class _ArrowDataset(Protocol):
+    def scanner(self) -> Any: ...
+
+
+class _LazyFrame(Protocol):
+    def collect_schema(self) -> Any: ...
+
+
+Data: TypeAlias = _arrow.HasStream | _arguments.Path | _ArrowDataset | _LazyFrame
 
 
 class Dataset(Query):
@@ -58,9 +71,39 @@ class Dataset(Query):
         """Accepts what the source holds now, which is the way on from `SourceChangedError`.
 
         It drops the data that may have changed, here and in the datasets that descend from this
-        one. A dataset that was cached from a query refreshes its parent.
+        one. Files that are as they were stay cached, and appended rows stay. A dataset that was
+        cached from a query refreshes its parent.
         """
-        _core.refresh(self._handle)
+        with self._action():
+            _core.refresh(self._handle)
+        return self
+
+    def append(
+        self,
+        source: Data,
+        *,
+        threads: int | None = None,
+        progress: Callable[[Progress], bool | None] | None = None,
+    ) -> Self:
+        """Reads rows now, and adds all or none of them at the end. Open scans do not see them.
+
+        The source is a table, a stream, a query or a path, whose columns are matched by name. The
+        rows have no lineage, so they are never dropped. The keywords are those of `options`.
+        """
+        table = self._table._replace(is_serial=self._table.cache._is_serial)
+        options = action_options(table, threads, True, progress)
+        failures = Source(is_result=True)
+        stream = stream_of(source, self, table.source, failures)
+        with Action(failures):
+            _core.append(self._handle, options, stream)
+        return self
+
+    def drop_before(self, column: str | int, value: Operand) -> Self:
+        """Removes the rows whose `column` is below `value`, all at once. NULLs stay.
+
+        The bound also holds for what the source gives later, but not for later appends.
+        """
+        _core.drop_before(self._handle, self.filter(col(column) < value).select(column)._plan)
         return self
 
     def storage(self) -> DatasetStorage:

@@ -94,11 +94,12 @@ class Result(Rows):
         """A result that begins with the same rows, and costs less if it can."""
         return self
 
-    def _sluice_arrays(self) -> Iterator[object]:
-        """The capsule of each array. `Source.open` knows a result by this name."""
+    def _sluice_arrays(self, repeatable: bool = False) -> Iterator[object]:
+        """The capsule of each array. `Source.open` knows a result by this name, and needs the same
+        rows to come in the same order and form each time."""
         query = self._input()
         with query._action():
-            cursor = self._open()
+            cursor = self._open(repeatable)
         while True:
             with query._action():
                 array = _core.next_array(cursor)
@@ -117,7 +118,7 @@ class Result(Rows):
         """The dataset that this reads."""
         return self._input()._table.dataset
 
-    def _open(self) -> _core.Cursor:
+    def _open(self, repeatable: bool = False) -> _core.Cursor:
         raise NotImplementedError
 
 
@@ -128,7 +129,7 @@ class _Result(Result):
         self,
         schema: _core.Schema,
         query: Query,
-        open_cursor: Callable[[], _core.Cursor],
+        open_cursor: Callable[[bool], _core.Cursor],
         reads_table: bool = True,
     ) -> None:
         self._columns = schema
@@ -145,8 +146,8 @@ class _Result(Result):
     def _parent(self) -> _core.Dataset | None:
         return super()._parent() if self._reads_table else None
 
-    def _open(self) -> _core.Cursor:
-        return self._open_cursor()
+    def _open(self, repeatable: bool = False) -> _core.Cursor:
+        return self._open_cursor(repeatable)
 
 
 class Query(Result):
@@ -230,7 +231,8 @@ class Query(Result):
         return query
 
     def count(self) -> int:
-        """The number of rows. On a dataset, this builds whatever has not been built."""
+        """The number of rows. On a dataset, this builds whatever has not been built, but for the
+        columns of files, which wait for a query that names them."""
         table = self._table
         if "agg" in self._steps:
             return super().count()
@@ -257,13 +259,15 @@ class Query(Result):
             raise InvalidError("take cannot follow a filter, an aggregation, a sort or a limit")
         packed = _pack_row_ids(row_ids)
         query = self._shuffled()
-        query._scan("take", packed)  # refuses a bad request now
-        return _Result(query._schema(), query, lambda: query._scan("take", packed))
+        query._scan("take", row_ids=packed)  # refuses a bad request now
+        return _Result(
+            query._schema(), query, lambda repeatable: query._scan("take", repeatable, packed)
+        )
 
     def partial(self) -> Result:
         """An aggregation's unfinished state, which `merge` can combine with others."""
         schema = _core.partial_schema(self._plan)
-        return _Result(schema, self, lambda: self._execute(partial=True))
+        return _Result(schema, self, lambda repeatable: self._execute(True, repeatable))
 
     def merge(self, partials: Iterable[_arrow.Data]) -> Result:
         """The result of this aggregation over the given partials of equal queries, which are read
@@ -281,7 +285,7 @@ class Query(Result):
         _core.end_input(gathered, True)
         held = list(iter(lambda: _core.next_array(gathered), None))
 
-        def merged() -> _core.Cursor:
+        def merged(repeatable: bool) -> _core.Cursor:
             executor = _core.create_executor(self._plan)
             for each in held:
                 _core.add_partial(executor, each)
@@ -377,19 +381,25 @@ class Query(Result):
         query = self._then(("agg", parts))
         return query._ready_for("select")._then(("select", selected))
 
-    def _open(self) -> _core.Cursor:
-        return self._execute(partial=False) if self._table.dataset is None else self._scan("a scan")
+    def _open(self, repeatable: bool = False) -> _core.Cursor:
+        if self._table.dataset is None:
+            return self._execute(False, repeatable)
+        return self._scan("a scan", repeatable)
 
-    def _scan(self, action: str, row_ids: bytes | None = None) -> _core.Cursor:
+    def _scan(
+        self, action: str, repeatable: bool = False, row_ids: bytes | None = None
+    ) -> _core.Cursor:
         table = self._table
         if table.dataset is None:
             raise UnsupportedError(f"{action} needs a dataset, not a single batch")
-        return _core.open_scan(table.dataset, table.source, self._plan, self._options, row_ids)
+        return _core.open_scan(
+            table.dataset, table.source, self._plan, self._options, repeatable, row_ids
+        )
 
-    def _execute(self, partial: bool) -> _core.Cursor:
+    def _execute(self, partial: bool, repeatable: bool) -> _core.Cursor:
         executor = _core.create_executor(self._plan)
         if self._table.batch is None:
-            _core.add_scan(executor, self._scan("a scan"))
+            _core.add_scan(executor, self._scan("a scan", repeatable))
         else:
             _core.add_batch(executor, self._table.batch)
         _core.end_input(executor, partial)

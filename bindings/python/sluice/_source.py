@@ -13,7 +13,7 @@ from types import TracebackType
 from typing import Any, NamedTuple
 
 from . import _arrow, _core
-from ._snapshot import snapshot
+from ._inputs.snapshot import snapshot
 from .errors import Error, SourceError
 
 
@@ -34,7 +34,7 @@ class Source:
         data = self._partitions[partition]()
         if hasattr(data, "_sluice_arrays"):  # a result, whose exceptions need not be lost
             return _core.create_relay(
-                data.__arrow_c_schema__, data._sluice_arrays(), self, partition
+                data.__arrow_c_schema__, data._sluice_arrays(repeatable=True), self, partition
             )
         if _arrow.is_reader(data):
             return _core.create_relay(*_arrow.pull("a partition", data), self, partition)

@@ -9,6 +9,7 @@ import pytest
 
 import sluice
 from sluice import col, row_id
+from sluice._inputs import snapshot
 from support import assert_identical, rows, value
 
 x = col("x")
@@ -73,7 +74,7 @@ def test_edits_to_the_array_behind_a_frame_do_not_show(cache, wrap):
     ],
 )
 def test_edits_to_the_array_behind_arrow_data_do_not_show(cache, monkeypatch, wrap, most_copied):
-    monkeypatch.setattr(sluice._snapshot, "MOST_COPIED_BYTES", most_copied)
+    monkeypatch.setattr(snapshot, "MOST_COPIED_BYTES", most_copied)
     array = np.arange(4)
     expected = pa.table(wrap(array.copy())).to_pylist()
     dataset = cache.cache(wrap(array))

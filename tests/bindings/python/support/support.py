@@ -51,6 +51,17 @@ def cached(cache, batches=1, /, **columns):
     return cache.cache(partitions(table, batches), schema=table.schema)
 
 
+def write_files(folder, files):
+    """Each is given as bytes, or as the columns of a Parquet file."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+        else:
+            pq.write_table(pa.table(content), folder / name)
+    return folder
+
+
 def computed(query, expr):
     result = pa.table(query.select(result=expr))
     result.validate(full=True)

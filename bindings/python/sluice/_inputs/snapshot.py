@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ._arrow import is_a, library
+from .._arrow import is_a, library
 
 # A larger copy could be what runs the process out of memory.
 MOST_COPIED_BYTES = 64 << 20
@@ -33,20 +33,21 @@ def snapshot(data: Any) -> object:
     return _with_copies(table, _compact_copy)
 
 
-def _freeze_polars(frame: Any) -> Any:
+def _freeze_polars(frame: Any) -> object | None:
     polars = library("polars")
     exposed = [each for each in frame if each.dtype not in (polars.String, polars.Binary)]
     if sum(each.estimated_size() for each in exposed) > MOST_COPIED_BYTES:
         return None
     rows = polars.int_range(frame.height if exposed else 0, dtype=polars.UInt32, eager=True)
-    return frame.with_columns(each.gather(rows) for each in exposed)
+    frozen: object = frame.with_columns(each.gather(rows) for each in exposed)
+    return frozen
 
 
 def _freeze_arrow(table: Any) -> object | None:
     pyarrow = library("pyarrow")
     exposed = [chunk for each in table.columns if not _is_text(each.type) for chunk in each.chunks]
     size = sum(chunk.get_total_buffer_size() for chunk in exposed)
-    if size > MOST_COPIED_BYTES or not hasattr(pyarrow.Array, "copy_to"):
+    if size > MOST_COPIED_BYTES:
         return None
     memory = pyarrow.default_cpu_memory_manager()
     return _with_copies(table, lambda chunk: chunk.copy_to(memory))
