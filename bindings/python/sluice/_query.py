@@ -60,10 +60,7 @@ class Result(Rows):
 
     def save(self, path: _arguments.Path, *, compress: bool = True) -> None:
         """Writes the rows to a file, as `Dataset.save` does."""
-        file = _arguments.path("the path", path)
-        dataset = self.cache()
-        with dataset._action():
-            _core.save(dataset._handle, file, compress, self._input()._options)
+        self.cache()._save(_arguments.path("the path", path), compress, self._input()._options)
 
     def __arrow_c_schema__(self) -> object:
         return _core.export_schema(self._schema())

@@ -108,6 +108,17 @@ def test_a_window_keeps_nulls_and_holds_for_files_that_come_later(cache, tmp_pat
     assert dataset.count() == 3
 
 
+def test_a_mapped_file_grows_rolls_and_is_saved_over_itself(cache, tmp_path):
+    cached(cache, 2, n=range(200_000)).save(tmp_path / "file", compress=False)
+    dataset, other = (cache.open(tmp_path / "file", mmap=True) for _ in range(2))
+    dataset.append(pa.table({"n": [-1]})).drop_before("n", 199_998)
+    dataset.append(pa.table({"n": [7]})).save(tmp_path / "file", compress=False)
+    assert other.to_arrow()["n"].to_pylist() == list(range(200_000))
+    assert rows(dataset) == rows(other.refresh()) == [(199_998,), (199_999,), (7,)]
+    with pytest.raises(errors.InvalidError, match="open the file again"):
+        dataset.refresh()
+
+
 def test_the_example_goes_from_a_folder_to_two_processes():
     command = [sys.executable, ROOT / "examples/daily.py"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
