@@ -10,19 +10,18 @@ enum {
     LEAST_WINDOW = 8,   /* when there is no room to wait for more */
     WAITS = 4,          /* for a batch that is being read */
 
-    /* An appended batch with fewer rows and bytes will soon be merged. */
-    LEAST_APPENDED_ROWS = SLUICE_BATCH_ROWS / 8,
-    LEAST_APPENDED_BYTES = SLUICE_BATCH_BYTES / 8,
-
-    /* Sharing may encode all the recent batches again, so for so many it takes one new one. */
+    /* Appended rows may have dictionaries made anew once they are one in so many of the recent. */
     RECENT_FOR_APPENDED = 16
 };
+
+typedef enum occasion { NOT_DUE, TO_JOIN, TO_SHARE } occasion;
 
 /* It is a user of each record, on behalf of all its workers. */
 typedef struct sl_sharing {
     sluice_dataset *dataset;
     uint32_t next_column, workers;
     uint32_t first_waiting, count;
+    bool only_joins;
     uint64_t weight; /* of the heaviest dictionary of each column that has been done */
     sl_record *records[REACH + WINDOW];
 } sl_sharing;
@@ -47,16 +46,10 @@ static sl_record *record_at(const sl_link *link)
     return SL_OWNER(link, sl_record, link);
 }
 
-static bool is_passing(const sl_record *record)
-{
-    return record->is_appended && record->directory.rows < LEAST_APPENDED_ROWS &&
-           record->partition->raw_bytes < LEAST_APPENDED_BYTES;
-}
-
 void sl_sharing_offer(sl_record *record)
 {
     if (record->keeps == SL_KEEPS_CHUNKS && record->chunk_count && !record->saved &&
-        !is_passing(record) && !(record->context->disabled & SLUICE_DISABLE_DICTIONARY))
+        !(record->context->disabled & SLUICE_DISABLE_DICTIONARY))
         sl_list_append(&sl_record_dataset(record)->recent.waiting, &record->link);
 }
 
@@ -64,7 +57,7 @@ void sl_sharing_offer_again(sl_record *record)
 {
     for (uint32_t i = 0; record->was_offered && i < record->chunk_count; i++)
         record->chunks[i].is_settled = !sl_entry_is_absent(sl_cached_entry(&record->chunks[i]));
-    record->was_offered = false;
+    record->was_offered = record->was_invited = false;
     sl_list_remove(&record->link);
     sl_sharing_offer(record);
 }
@@ -174,7 +167,7 @@ static void list_old(const sl_sharing *sharing, task *work, sl_share_job *job)
             job->old_rows += sharing->records[i]->directory.rows;
         }
     }
-    job->may_replace = latest && latest->references == job->old;
+    job->may_replace = latest && latest->references == job->old && !sharing->only_joins;
     job->count = job->old = job->may_replace ? job->old : SL_MIN(job->old, 1);
     work->dictionary = sl_dictionary_retain(latest);
     work->weight = latest ? latest->weight : 0;
@@ -195,7 +188,9 @@ static bool is_candidate(sl_record *record, uint32_t column)
 static void list_new(const sl_sharing *sharing, task *work, sl_share_job *job)
 {
     for (uint32_t i = sharing->first_waiting; i < sharing->count; i++) {
-        if (is_candidate(sharing->records[i], work->column)) {
+        const bool is_wanted =
+            !sharing->only_joins || (job->old && !sharing->records[i]->was_invited);
+        if (is_wanted && is_candidate(sharing->records[i], work->column)) {
             work->records[job->count++] = sharing->records[i];
             job->new_rows += sharing->records[i]->directory.rows;
         }
@@ -203,11 +198,12 @@ static void list_new(const sl_sharing *sharing, task *work, sl_share_job *job)
 }
 
 /* Not locked. What the old dictionary does not take may begin another. */
-static void run_job(task *work, sl_share_job *job)
+static void run_job(task *work, sl_share_job *job, bool only_joins)
 {
     uint32_t done;
     work->job_records = work->records;
-    while (job->count > SL_MAX(job->old, 1) && sl_share(&work->call, job, &done) == SLUICE_OK) {
+    while (job->count > SL_MAX(job->old, 1) && sl_share(&work->call, job, &done) == SLUICE_OK &&
+           !only_joins) {
         work->job_records += job->old + done;
         job->count -= job->old + done;
         job->old_rows = job->old = 0;
@@ -228,7 +224,7 @@ static void share_column(sl_sharing *sharing, task *work)
     list_new(sharing, work, &job);
     if (job.count > SL_MAX(job.old, 1)) {
         sl_unlock(work->monitor);
-        run_job(work, &job);
+        run_job(work, &job, sharing->only_joins);
         enter(work);
     }
     sl_dictionary_release(work->dictionary);
@@ -250,7 +246,8 @@ static void finish(sl_sharing *sharing, bool is_complete)
             if (i >= first_kept)
                 sl_list_append(&recent->decided, &record->link);
         }
-        record->was_offered |= is_complete;
+        record->was_offered |= is_complete && !sharing->only_joins;
+        record->was_invited |= is_complete;
         sl_record_release(record);
     }
     recent->sharing = NULL;
@@ -304,33 +301,46 @@ static bool is_short_of_room(const sluice_dataset *dataset)
     return !(dataset->level & SLUICE_USE_DISK) && budget->used > budget->limit / 2;
 }
 
-static uint32_t length_of(const sl_link *list)
+/* Whether the rows that have not been offered are worth going through all the recent ones for. A
+ * batch of long rows counts as if it had as many as its bytes would make. */
+static bool has_grown_enough(const sl_recent *recent)
 {
-    uint32_t length = 0;
-    for (const sl_link *at = list->next; at != list; at = at->next)
-        length++;
-    return length;
+    const sl_link *const lists[] = {&recent->decided, &recent->waiting};
+    uint64_t all = 0, fresh = 0;
+    for (size_t i = 0; i < SL_COUNT(lists); i++) {
+        for (const sl_link *at = lists[i]->next; at != lists[i]; at = at->next) {
+            const sl_record *record = record_at(at);
+            const uint64_t size =
+                record->is_appended ? SL_MIN(sl_appended_size(record->partition), SLUICE_BATCH_ROWS)
+                                    : SLUICE_BATCH_ROWS;
+            all += size;
+            fresh += record->was_offered ? 0 : size;
+        }
+    }
+    return fresh >= SL_MAX(all / RECENT_FOR_APPENDED, SLUICE_BATCH_ROWS / RECENT_FOR_APPENDED);
 }
 
-static bool is_due(const sluice_dataset *dataset, bool has_ended)
+static occasion occasion_of(const sluice_dataset *dataset, bool has_ended)
 {
     const sl_recent *recent = &dataset->recent;
     const sl_link *waiting = &recent->waiting;
     if (recent->sharing || dataset->changing_level || dataset->level == SLUICE_NONE ||
         sl_list_is_empty(waiting) || record_at(waiting->previous)->was_offered)
-        return false;
+        return NOT_DUE;
+    const sl_record *last = record_at(waiting->previous);
     uint32_t count = 0, fresh = 0;
     for (const sl_link *at = waiting->next; at != waiting && count < WINDOW; at = at->next) {
         count++;
         fresh += !record_at(at)->was_offered;
     }
-    if (has_ended && record_at(waiting->previous)->is_appended && count < WINDOW &&
-        fresh * RECENT_FOR_APPENDED < count + length_of(&recent->decided))
-        return false;
-    if (has_ended)
-        return count > 1 || !sl_list_is_empty(&recent->decided);
-    return count == WINDOW ||
-           (fresh >= SL_MAX(LEAST_WINDOW, count / 4) && is_short_of_room(dataset));
+    if (count == WINDOW)
+        return TO_SHARE;
+    if (!has_ended)
+        return fresh >= SL_MAX(LEAST_WINDOW, count / 4) && is_short_of_room(dataset) ? TO_SHARE
+                                                                                     : NOT_DUE;
+    if ((count == 1 && sl_list_is_empty(&recent->decided)) || last->was_invited)
+        return NOT_DUE;
+    return !last->is_appended || has_grown_enough(recent) ? TO_SHARE : TO_JOIN;
 }
 
 static void list_records(sl_sharing *sharing, const sl_link *list, uint32_t most)
@@ -345,15 +355,17 @@ uint32_t sl_sharing_begin(sl_worker *worker, bool has_ended)
     sluice_dataset *dataset = action->dataset;
     if (action->options.no_retain || action->status != SLUICE_OK)
         return 0;
-    if (!is_due(dataset, has_ended))
+    if (occasion_of(dataset, has_ended) == NOT_DUE)
         return columns_left(dataset);
 
     const sl_call quiet = sl_call_to_evict(worker->call.context);
     sl_unlock(action->monitor);
     sl_sharing *sharing = sl_alloc(&quiet, sizeof *sharing);
     sl_lock(action->monitor);
-    if (sharing && is_due(dataset, has_ended)) {
+    const occasion due = occasion_of(dataset, has_ended);
+    if (sharing && due != NOT_DUE) {
         sharing->dataset = dataset;
+        sharing->only_joins = due == TO_JOIN;
         list_records(sharing, &dataset->recent.decided, REACH);
         sharing->first_waiting = sharing->count;
         list_records(sharing, &dataset->recent.waiting, WINDOW);

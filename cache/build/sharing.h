@@ -2,7 +2,10 @@
  *
  * Workers do it between batches, each taking a column, while others go on building and scanning.
  * A chunk is exchanged for its shared form once that is stored, so whatever fails here, or finds a
- * batch in use, loses nothing and is not reported. */
+ * batch in use, loses nothing and is not reported.
+ *
+ * A dictionary that grows has its batches encoded again, which would be too much for each append.
+ * So until enough rows have come, appended batches only join one that has their values already. */
 #ifndef SL_SHARING_H
 #define SL_SHARING_H
 

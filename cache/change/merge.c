@@ -16,13 +16,6 @@ typedef struct merger {
     bool seals;
 } merger;
 
-/* How much of a batch it takes, as so many rows. */
-static uint64_t size_of(const sl_partition *partition)
-{
-    const uint64_t most = sl_batch_bytes(partition->context, partition->columns);
-    return SL_MAX(partition->most_rows, partition->raw_bytes * SLUICE_BATCH_ROWS / most);
-}
-
 static bool is_open(const sl_partition *partition)
 {
     return partition->is_appended && !partition->is_sealed && partition->known == 1 &&
@@ -52,12 +45,12 @@ static run choose(const sl_roster *roster)
     run chosen = find_open(roster);
     uint64_t size = 0;
     for (size_t i = chosen.first; i < chosen.end; i++) {
-        size += size_of(partitions[i]);
+        size += sl_appended_size(partitions[i]);
         if (size > SLUICE_BATCH_ROWS)
             return (run){chosen.first, SL_MAX(i, chosen.first + 1), true};
     }
     for (; !chosen.seals && chosen.end - chosen.first > 1; chosen.first++) {
-        const uint64_t first = size_of(partitions[chosen.first]);
+        const uint64_t first = sl_appended_size(partitions[chosen.first]);
         size -= first;
         if (2 * size >= first)
             break;
@@ -68,7 +61,7 @@ static run choose(const sl_roster *roster)
 /* Not locked. */
 static sluice_status build(const sl_call *call, merger *work)
 {
-    static const sluice_action_options reading = {.threads = 1, .no_retain = true};
+    static const sluice_action_options reading = {.no_retain = true, .repeatable = true};
     static const sluice_action_options building = {.threads = 1};
     sluice_dataset *dataset = work->parts->dataset;
     struct ArrowArrayStream stream;

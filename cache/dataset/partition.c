@@ -3,6 +3,7 @@
 #include "cache/dataset/ledger.h"
 #include "cache/dataset/record.h"
 #include "cache/dataset/roster.h"
+#include "columnar/chunk/stage.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -79,6 +80,12 @@ void sl_partition_strike_off(sl_partition *partition)
     if (--partition->rosters == 0)
         sl_partition_forget(partition);
     sl_partition_release(partition);
+}
+
+uint64_t sl_appended_size(const sl_partition *partition)
+{
+    const uint64_t most = sl_batch_bytes(partition->context, partition->columns);
+    return SL_MAX(partition->most_rows, partition->raw_bytes * SLUICE_BATCH_ROWS / most);
 }
 
 /* A long name loses its beginning, which says least. */

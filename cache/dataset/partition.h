@@ -182,6 +182,9 @@ static inline void sl_partition_place(sl_partition *partition, uint64_t appended
     partition->appended_before = appended_before;
 }
 
+/* How much of a batch it would take, by its rows or its bytes, as so many rows. */
+uint64_t sl_appended_size(const sl_partition *partition);
+
 static inline void sl_partition_seal(sl_partition *partition)
 {
     partition->is_sealed = true;

@@ -41,6 +41,7 @@ struct sl_record {
     bool arriving; /* it has never been without a user */
     bool is_loose, is_appended;
     bool was_offered; /* for sharing */
+    bool was_invited; /* at least to join a dictionary as it is */
     sl_link link;     /* among its dataset's recent ones */
     struct sl_cached_dictionary *
         *dictionaries; /* each chunk's shared one, in scratch; or NULL for none */

@@ -6,3 +6,5 @@ add_executable(sluice_bench_cache resident.c ${PROJECT_SOURCE_DIR}/tests/cache/a
 target_link_libraries(sluice_bench_cache PRIVATE sluice_test_support sluice::sluice)
 add_executable(sluice_bench_mapped mapped.c)
 target_link_libraries(sluice_bench_mapped PRIVATE sluice_test_support sluice::sluice)
+add_executable(sluice_bench_appends appends.c)
+target_link_libraries(sluice_bench_appends PRIVATE sluice_test_support sluice::sluice)
