@@ -9,11 +9,14 @@ sluice_status sl_action_begin(const sl_call *call, sl_action *action, sl_roster 
     sluice_action_options chosen = options ? *options : (sluice_action_options){0};
     chosen.threads = SL_MIN(chosen.threads ? chosen.threads : dataset->cache->threads, MAX_THREADS);
     chosen.threads = chosen.repeatable ? 1 : chosen.threads;
+    const sluice_snapshot *snapshot = chosen.snapshot;
+    chosen.snapshot = NULL;
     *action = (sl_action){
         .dataset = sl_dataset_retain(dataset),
         .roster = sl_roster_retain(roster),
         .monitor = &dataset->cache->monitor,
         .options = chosen,
+        .since = snapshot ? snapshot->stamp : (sl_stamp){0},
         .progress.partitions = roster->count,
     };
     if (!dataset->origin.reads_by_column)
@@ -38,6 +41,13 @@ void sl_action_end(sl_action *action)
     sluice_dataset_release(action->dataset);
 }
 
+sluice_status sl_action_check(const sl_call *call, const sl_action *action)
+{
+    return sl_action_is_public(action)
+               ? sl_lineage_check_action(call, action->dataset, &action->since)
+               : SLUICE_OK;
+}
+
 void sl_action_count_partition(sl_action *action)
 {
     action->progress.partitions_done++;
@@ -57,6 +67,8 @@ void sl_worker_lead(sl_worker *worker)
     worker->leads = true;
     if (!action->stamp.began)
         action->stamp = sl_lineage_follow(action->dataset);
+    if (!action->since.began)
+        action->since = action->stamp;
     (void)sl_worker_fail(worker, sl_dataset_check(&worker->call, action->dataset));
 }
 

@@ -7,16 +7,17 @@
 #ifndef SL_ACTION_H
 #define SL_ACTION_H
 
+#include "cache/build/snapshot.h"
 #include "cache/dataset/load.h"
-#include "cache/dataset/roster.h"
 
 typedef struct sl_action {
     sluice_dataset *dataset;
     sl_roster *roster;
     sl_columns *columns; /* that it needs, if the source reads by column */
     sl_monitor *monitor;
-    sluice_action_options options; /* with the cache's threads, if it had none */
+    sluice_action_options options; /* with the cache's threads, if it had none, and no snapshot */
     sl_stamp stamp;
+    sl_stamp since; /* its snapshot's, or else the same: the rows must be as they were then */
 
     sluice_status status;
     sluice_error error;
@@ -48,6 +49,9 @@ static inline bool sl_action_is_public(const sl_action *action)
 {
     return action->roster->serial != 0;
 }
+
+/* SLUICE_SOURCE_CHANGED if it may have met two versions of the rows. */
+sluice_status sl_action_check(const sl_call *call, const sl_action *action);
 
 void sl_action_count_partition(sl_action *action);
 

@@ -1,12 +1,7 @@
-/* Cursors and claims: how a worker comes by a batch.
+/* Cursors and claims: which batch a worker is to read next.
  *
  * An action has a cursor in each partition that it is reading, and its workers claim batches from
- * them. A cursor reads one edition. When a batch that it needs is gone from there, it moves to
- * another, beginning one if it must, and catches up. It may then go on only if the ledger shows
- * both editions to hold the same rows, so an action never repeats, misses or mixes rows.
- *
- * If it finds a batch without some of the action's columns, it begins a supplement. It then finds
- * each batch in the current edition, once the supplement has added them.
+ * them by their numbers. find.h then comes by the batch.
  *
  * With a serial source, only a leader fills drafts, and only for the earliest open cursor.
  *
@@ -30,10 +25,27 @@ typedef struct sl_cursors {
     sl_link open, spare;
 } sl_cursors;
 
+typedef struct sl_cursor {
+    sl_link link, in_partition;
+    sl_partition *partition;
+    size_t index;        /* of that, in the roster */
+    sl_edition *edition; /* NULL until the first claim */
+    size_t next;         /* the first batch not yet claimed */
+    bool exhausted;      /* a claim has found the end */
+    sl_link claims;      /* outstanding */
+    uint64_t previous_use;
+    uint32_t editions_begun;
+
+    /* What its claims have read: from this edition (zero for none yet), or from several. */
+    uint64_t serial, generation;
+    bool mixed;
+    bool is_astray; /* a split has come between its claims */
+} sl_cursor;
+
 typedef struct sl_claim {
     sl_link link;
     sl_cursors *cursors;
-    struct sl_cursor *cursor; /* NULL if there was no batch to claim */
+    sl_cursor *cursor; /* NULL if there was no batch to claim */
     sl_partition *partition;
     size_t index; /* of that, in the roster */
     sl_goal goal;
@@ -67,20 +79,15 @@ sluice_status sl_claim_next(sl_cursors *cursors, const sl_call *call, sl_claim *
 sluice_status sl_claim_batch(sl_cursors *cursors, const sl_call *call, size_t partition,
                              size_t batch, sl_claim *claim);
 
-/* Yields. Finds the batch, building it or waiting for it if need be. If it `needs_chunks`, because
- * one was gone when it was fetched, statistics will not do. */
-sluice_status sl_claim_find(sl_claim *claim, sl_batch_builder *builder, bool needs_chunks);
+static inline bool sl_claim_is_found(const sl_claim *claim)
+{
+    return claim->found.record || claim->found.draft || claim->past_end || claim->is_gone;
+}
 
-/* Gives up what was found. */
-void sl_claim_let_go(sl_claim *claim);
+/* Where batches may be split, a cursor's are found in order, since until then a claim is only a
+ * number. Whether one before this is still being looked for. */
+bool sl_cursor_must_wait(const sl_cursor *cursor, size_t batch);
 
-/* For what was found, which has so many rows from `first_row`. The first tells whether the action's
- * window is known to leave them all. The second notes how many it leaves. */
-bool sl_claim_is_whole(const sl_claim *claim, uint64_t first_row, uint32_t rows);
-void sl_claim_note_window(sl_claim *claim, uint64_t first_row, uint32_t rows, uint32_t rows_left);
-
-/* Counts the claim as read. SLUICE_SOURCE_CHANGED if it does not go with the others. */
-sluice_status sl_claim_accept(const sl_call *call, const sl_claim *claim);
 void sl_claim_end(sl_claim *claim);
 
 #endif

@@ -1,7 +1,7 @@
 /* A dataset's statistics: the totals from when its partitions were built, or a saved file's own. */
 #include "columnar/statistics/statistics.h"
+#include "cache/build/snapshot.h"
 #include "cache/dataset/ledger.h"
-#include "cache/dataset/roster.h"
 
 /* The rows of a roster's partitions, but for those of which the window has left none. */
 typedef struct census {
@@ -82,7 +82,8 @@ static census take_census(const sl_roster *roster)
             shared_gone += sl_partition_has_own_totals(partition) ? 0 : known_rows(partition);
             continue;
         }
-        counted.has_all &= sl_lineage_has_cached(partition);
+        counted.has_all &= sl_lineage_has_cached(partition) &&
+                           (partition->is_present || sl_partition_has_own_totals(partition));
         counted.has_shared_totals |= !sl_partition_has_own_totals(partition);
         count_dropped(roster, partition, &counted);
     }
@@ -118,7 +119,7 @@ static knowledge learn(const sl_roster *roster, const census *counted, uint32_t 
         known.totals = profile->totals;
         known.distinct = roster->dataset->origin.saved ? UINT64_MAX : known.distinct;
     }
-    for (size_t i = 0; i < roster->count; i++) {
+    for (size_t i = counted->has_shared_totals ? roster->sourced : 0; i < roster->count; i++) {
         const sl_partition *partition = roster->partitions[i];
         if (!sl_partition_has_own_totals(partition) || is_gone(roster, partition))
             continue;
@@ -189,17 +190,17 @@ static sluice_status read_summaries(const sl_call *call, sluice_dataset *dataset
     return status;
 }
 
-sluice_status sluice_dataset_statistics(sluice_dataset *dataset, sluice_estimate *rows,
-                                        sluice_statistics *columns, sluice_error *error)
+/* Without a stamp, it is of whatever version the roster's partitions have now. */
+static sluice_status read_statistics(const sl_roster *roster, const sl_stamp *since,
+                                     sluice_estimate *rows, sluice_statistics *columns,
+                                     sluice_error *error)
 {
+    sluice_dataset *dataset = roster->dataset;
     SL_ENTER(dataset->cache->context, error);
     const sl_call call = sl_call_on(dataset->cache->context, error);
     const sl_summary *summaries = NULL;
     sl_saved *saved = NULL;
     sl_pool pool = {0};
-    sl_roster *followed;
-    SL_TRY(sl_roster_take(&call, dataset, &followed));
-    sl_roster_release(followed);
 
     sl_lock(&dataset->cache->monitor);
     sluice_status status =
@@ -207,10 +208,29 @@ sluice_status sluice_dataset_statistics(sluice_dataset *dataset, sluice_estimate
     (void)sl_lineage_follow(dataset);
     if (status == SLUICE_OK)
         status = sl_dataset_check(&call, dataset);
+    if (status == SLUICE_OK && since)
+        status = sl_lineage_check_action(&call, dataset, since);
     if (status == SLUICE_OK)
-        sum_up(dataset->roster, summaries, rows, columns);
+        sum_up(roster, summaries, rows, columns);
     sl_unlock(&dataset->cache->monitor);
     sl_pool_free(call.context, &pool);
     sl_saved_release(saved);
     return status;
+}
+
+sluice_status sluice_dataset_statistics(sluice_dataset *dataset, sluice_estimate *rows,
+                                        sluice_statistics *columns, sluice_error *error)
+{
+    const sl_call call = sl_call_on(dataset->cache->context, error);
+    sl_roster *roster;
+    SL_TRY(sl_roster_take(&call, dataset, &roster));
+    const sluice_status status = read_statistics(roster, NULL, rows, columns, error);
+    sl_roster_release(roster);
+    return status;
+}
+
+sluice_status sluice_snapshot_statistics(const sluice_snapshot *snapshot, sluice_estimate *rows,
+                                         sluice_statistics *columns, sluice_error *error)
+{
+    return read_statistics(snapshot->roster, &snapshot->stamp, rows, columns, error);
 }

@@ -30,7 +30,7 @@ sluice_status sluice_dataset_count(sluice_dataset *dataset, const sluice_action_
     sl_roster *roster;
     if (rows)
         *rows = 0;
-    SL_TRY(sl_roster_take(&call, dataset, &roster));
+    SL_TRY(sl_roster_for(&call, dataset, options, &roster));
     const sluice_status status = sl_count(roster, NULL, 0, options, rows, error);
     sl_roster_release(roster);
     return status;

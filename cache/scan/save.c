@@ -129,7 +129,7 @@ static sluice_status save_file(sluice_dataset *dataset, const char *path, bool c
     if (!path)
         return SL_FAIL(&call, SLUICE_INVALID, "the path is NULL");
     sl_roster *roster;
-    SL_TRY(sl_roster_take(&call, dataset, &roster));
+    SL_TRY(sl_roster_for(&call, dataset, options, &roster));
     saving save = {.schema = dataset->schema,
                    .writer = {.write = write_file, .state = &save, .compress = compress},
                    .path = path};

@@ -25,8 +25,8 @@ struct sluice_scan {
     sl_restriction restriction; /* without a place */
     uint64_t rows_left; /* under a projection's limit, which one thread at a time works on */
     bool is_take;
-    bool is_scouting;    /* a sort is reading one batch ahead of the others */
-    uint64_t scouted_id; /* that batch's first row id, or UINT64_MAX */
+    bool is_scouting;                  /* a sort is reading one batch ahead of the others */
+    uint64_t scouted_id, scouted_rows; /* that batch's, which may be split before the others come */
     sl_queue queue;
     sl_take take;
     sl_reads reads;
@@ -79,40 +79,17 @@ static sluice_status check_orders(sluice_scan *scan, const sluice_executor *exec
     return status;
 }
 
-/* A scan's own restriction, within what the window leaves of a batch. */
-typedef struct narrowed {
-    const sl_restriction *own;
-    const uint8_t *kept;
-} narrowed;
-
-static sluice_status select_kept(void *state, const sluice_place *place,
-                                 sluice_selection *selection, sluice_error *error)
-{
-    const narrowed *both = state;
-    uint8_t *bitmap = selection->bitmap;
-    if (both->own->select)
-        SL_TRY(both->own->select(both->own->state, place, selection, error));
-    if (selection->bits && selection->bits != bitmap)
-        sl_bits_copy(bitmap, 0, selection->bits, selection->offset, place->rows);
-    selection->bits = NULL;
-    for (size_t i = 0; i < sl_bitmap_size(place->rows); i++)
-        bitmap[i] &= both->kept[i];
-    return SLUICE_OK;
-}
-
 /* Gives the batch to the thread's own, which is a reader or an executor. */
 static sluice_status add_batch(sluice_scan *scan, const sl_visit *visit, sl_tally *tally)
 {
     const sl_view *view = &visit->view;
     sluice_reader *reader = scan->manner == BY_READERS ? *visit->own : NULL;
     sluice_executor *executor = reader ? sl_pull_executor(reader) : *visit->own;
-    narrowed both = {&scan->restriction, visit->kept};
+    sl_narrowing narrowing;
     sl_restriction restriction = scan->restriction;
     if (visit->kept && scan->is_take)
         SL_TRY(sl_take_check_kept(&scan->take, visit));
-    if (visit->kept)
-        restriction =
-            (sl_restriction){.select = select_kept, .state = &both, .hints = restriction.hints};
+    sl_visit_narrow(visit, &restriction, &narrowing);
     restriction.place = (sluice_place){visit->partition, visit->batch, visit->first_row,
                                        view->first_row_id, view->rows};
     const sl_tally before = sl_executor_tally(executor);
@@ -154,7 +131,7 @@ static sluice_status create_executor(const sluice_scan *scan, sluice_executor **
 static sluice_status run_query(void *state, const sl_visit *visit, sl_tally *tally)
 {
     sluice_scan *scan = state;
-    if (visit->view.first_row_id == scan->scouted_id)
+    if (visit->view.first_row_id - scan->scouted_id < scan->scouted_rows)
         return SLUICE_OK;
     if (!*visit->own) {
         sluice_executor *made;
@@ -162,8 +139,10 @@ static sluice_status run_query(void *state, const sl_visit *visit, sl_tally *tal
         *visit->own = made;
     }
     SL_TRY(add_batch(scan, visit, tally));
-    if (scan->is_scouting)
+    if (scan->is_scouting) {
         scan->scouted_id = visit->view.first_row_id;
+        scan->scouted_rows = visit->view.rows;
+    }
     const bool has_output =
         scan->manner == BY_ARRAYS && sl_outline_streams(scan->outline) && tally->rows_selected > 0;
     return has_output ? sl_queue_collect(&scan->queue, visit, tally->rows_selected) : SLUICE_OK;
@@ -244,7 +223,6 @@ sluice_status sl_scan_open(sl_roster *roster, const sluice_query *query,
     scan->query = sl_query_retain(query);
     scan->outline = outline;
     scan->rows_left = outline->limit;
-    scan->scouted_id = UINT64_MAX;
     scan->reads =
         (sl_reads){.column_was_read = (bool *)(scan->columns_read + outline->column_count)};
     scan->orders_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -302,7 +280,7 @@ sluice_status sluice_scan_open(sluice_dataset *dataset, const sluice_query *quer
     const sl_call call = sl_call_on(dataset->cache->context, error);
     sl_roster *roster;
     *scan = NULL;
-    SL_TRY(sl_roster_take(&call, dataset, &roster));
+    SL_TRY(sl_roster_for(&call, dataset, options, &roster));
     const sluice_status status = sl_scan_open_whole(roster, query, options, scan, error);
     sl_roster_release(roster);
     return status;

@@ -241,6 +241,30 @@ sluice_status sl_visit_claim(sl_claim *claim, sl_batch_builder *builder, const s
     return status;
 }
 
+static sluice_status select_kept(void *state, const sluice_place *place,
+                                 sluice_selection *selection, sluice_error *error)
+{
+    const sl_narrowing *both = state;
+    uint8_t *bitmap = selection->bitmap;
+    if (both->own.select)
+        SL_TRY(both->own.select(both->own.state, place, selection, error));
+    if (selection->bits && selection->bits != bitmap)
+        sl_bits_copy(bitmap, 0, selection->bits, selection->offset, place->rows);
+    selection->bits = NULL;
+    for (size_t i = 0; i < sl_bitmap_size(place->rows); i++)
+        bitmap[i] &= both->kept[i];
+    return SLUICE_OK;
+}
+
+void sl_visit_narrow(const sl_visit *visit, sl_restriction *restriction, sl_narrowing *room)
+{
+    if (!visit->kept)
+        return;
+    *room = (sl_narrowing){*restriction, visit->kept};
+    restriction->select = select_kept;
+    restriction->state = room;
+}
+
 const sluice_explanation *sl_reads_explain(sl_reads *reads, const sl_outline *outline,
                                            uint32_t *room)
 {

@@ -4,7 +4,7 @@
 #ifndef SL_VISIT_H
 #define SL_VISIT_H
 
-#include "cache/build/cursor.h"
+#include "cache/build/find.h"
 #include "columnar/query/executor/executor.h"
 
 #include <sluice/report.h>
@@ -52,6 +52,15 @@ typedef struct sl_fetched {
  * `fetched` has room for the visitor's columns, and one at least. A failure is the action's. */
 sluice_status sl_visit_claim(sl_claim *claim, sl_batch_builder *builder, const sl_visitor *visitor,
                              void **own, sl_fetched *fetched);
+
+/* Not locked. Makes a restriction leave out, besides its own, the rows that a visit does not keep.
+ * It then borrows `room`. */
+typedef struct sl_narrowing {
+    sl_restriction own;
+    const uint8_t *kept;
+} sl_narrowing;
+
+void sl_visit_narrow(const sl_visit *visit, sl_restriction *restriction, sl_narrowing *room);
 
 /* With no visit under way. Lists in `room` which of the outline's columns were read. */
 const sluice_explanation *sl_reads_explain(sl_reads *reads, const sl_outline *outline,

@@ -16,6 +16,7 @@ extern "C" {
 typedef struct sluice_cache sluice_cache;
 typedef struct sluice_dataset sluice_dataset;
 typedef struct sluice_scan sluice_scan;
+typedef struct sluice_snapshot sluice_snapshot; /* see <sluice/changes.h> */
 
 /* A storage level is these flags, and a number of disk copies. */
 typedef uint32_t sluice_level;
@@ -173,6 +174,7 @@ typedef struct sluice_action_options {
      * several step one scan. Returning false cancels the action. */
     bool (*progress)(void *state, const sluice_progress *progress);
     void *state;
+    const sluice_snapshot *snapshot; /* of the dataset, to read in place of its latest rows */
 } sluice_action_options;
 
 /* Builds whatever has not been built, and counts the rows. A source that reads by column is asked

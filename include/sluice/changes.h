@@ -1,8 +1,8 @@
-/* Adding rows to a dataset, and removing its oldest.
+/* Adding rows to a dataset, removing its oldest, and reading it as it was.
  *
- * Both calls are thread-safe and atomic: they do all or nothing, and a scan reads the rows that the
- * dataset had when the scan was opened. Row ids stay valid, but for those of removed rows. Datasets
- * that have this one as their parent are built again when they are next used. */
+ * Both changes are thread-safe and atomic: they do all or nothing, and a scan reads the rows that
+ * the dataset had when the scan was opened. Row ids stay valid, but for those of removed rows.
+ * Datasets that have this one as their parent are built again when they are next used. */
 #ifndef SLUICE_CHANGES_H
 #define SLUICE_CHANGES_H
 
@@ -34,6 +34,16 @@ SLUICE_API sluice_status sluice_dataset_append(sluice_dataset *dataset,
  * the scans that may read it have ended. */
 SLUICE_API sluice_status sluice_dataset_drop_before(sluice_dataset *dataset,
                                                     const sluice_query *below, sluice_error *error);
+
+/* Holds the rows that a dataset has now, for several actions and a planner's statistics. Those go
+ * on seeing them through appends, drops and refreshes of a listed source, also of an ancestor.
+ * Where a scan that was open would fail with SLUICE_SOURCE_CHANGED, as after any other refresh, so
+ * do they.
+ *
+ * It copies nothing and is thread-safe. It keeps the space of rows that are dropped meanwhile. */
+SLUICE_API sluice_status sluice_dataset_snapshot(sluice_dataset *dataset,
+                                                 sluice_snapshot **snapshot, sluice_error *error);
+SLUICE_API void sluice_snapshot_release(sluice_snapshot *snapshot);
 
 #ifdef __cplusplus
 }

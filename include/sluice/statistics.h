@@ -54,6 +54,12 @@ SLUICE_API void sluice_batch_statistics(const sluice_batch *batch, sluice_statis
 SLUICE_API sluice_status sluice_dataset_statistics(sluice_dataset *dataset, sluice_estimate *rows,
                                                    sluice_statistics *columns, sluice_error *error);
 
+/* The same for the rows that a snapshot holds. */
+SLUICE_API sluice_status sluice_snapshot_statistics(const sluice_snapshot *snapshot,
+                                                    sluice_estimate *rows,
+                                                    sluice_statistics *columns,
+                                                    sluice_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -72,7 +72,10 @@ static void live(trial *t, const life *chosen, model *child)
     STEP(t, model_derive(m, t->rig.cache, chosen->level, &child->dataset));
     STEP(t, model_count(m));
     STEP(t, model_sum(m, 1));
+    sluice_snapshot *snapshot;
+    STEP(t, sluice_dataset_snapshot(m->dataset, &snapshot, &test_error));
     STEP(t, model_append(m, ROWS, ROWS));
+    sluice_snapshot_release(snapshot);
     STEP(t, model_append(m, 2 * ROWS, ROWS));
     STEP(t, model_append(m, 0, 5));
     STEP(t, model_drop(m, 0, ROWS + 10));

@@ -84,16 +84,21 @@ static sluice_status read_two_columns(actor *self, sluice_dataset *dataset,
     return SLUICE_OK;
 }
 
-static sluice_status count_rows(sluice_dataset *dataset, const sluice_action_options *options)
+/* A snapshot's count agrees with its statistics, whatever has happened in between. */
+static sluice_status count_rows(sluice_dataset *dataset, sluice_action_options options)
 {
     sluice_statistics columns[COLUMNS];
+    sluice_snapshot *snapshot;
     sluice_estimate estimate;
     uint64_t rows;
-    CHECK_OK(sluice_dataset_statistics(dataset, &estimate, columns, &test_error));
-    CHECK(!estimate.is_exact || estimate.count % BLOCK == 0);
+    CHECK_OK(sluice_dataset_snapshot(dataset, &snapshot, &test_error));
+    CHECK_OK(sluice_snapshot_statistics(snapshot, &estimate, columns, &test_error));
     (void)dataset_storage(dataset);
-    SL_TRY(sluice_dataset_count(dataset, options, &rows, &test_error));
-    CHECK(rows % BLOCK == 0);
+    options.snapshot = snapshot;
+    const sluice_status status = sluice_dataset_count(dataset, &options, &rows, &test_error);
+    sluice_snapshot_release(snapshot);
+    SL_TRY(status);
+    CHECK(rows % BLOCK == 0 && (!estimate.is_exact || estimate.count == rows));
     return SLUICE_OK;
 }
 
@@ -107,7 +112,7 @@ static void *read_on(void *state)
                                                .no_retain = pick(self, 6) == 0,
                                                .serial_source = pick(self, 3) == 0};
         const sluice_status status = pick(self, 4) ? read_two_columns(self, dataset, &options)
-                                                   : count_rows(dataset, &options);
+                                                   : count_rows(dataset, options);
         if (!s->rewrites || status != SLUICE_SOURCE_CHANGED)
             CHECK_OK(status);
     }

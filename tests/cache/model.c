@@ -281,7 +281,10 @@ sluice_status model_statistics(const model *m)
 {
     sluice_estimate rows;
     sluice_statistics *columns = test_calloc(m->source->columns, sizeof *columns);
-    const sluice_status status = sluice_dataset_statistics(m->dataset, &rows, columns, &test_error);
+    const sluice_snapshot *snapshot = m->options ? m->options->snapshot : NULL;
+    const sluice_status status =
+        snapshot ? sluice_snapshot_statistics(snapshot, &rows, columns, &test_error)
+                 : sluice_dataset_statistics(m->dataset, &rows, columns, &test_error);
     const sluice_statistics id = columns[0];
     free(columns);
     SL_TRY(status);
