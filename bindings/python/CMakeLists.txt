@@ -7,7 +7,7 @@ endif()
 Python_add_library(sluice_python MODULE
     core/action.c core/arrow.c core/batch.c core/cache.c core/constant.c core/context.c core/cursor.c
     core/gate.c core/host.c core/module.c core/plan.c core/relay.c core/scope.c core/step.c core/term.c
-    core/polars.c core/listing.c core/values.c)
+    core/polars.c core/listing.c core/values.c core/datafusion.c)
 target_compile_definitions(sluice_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(sluice_python PRIVATE sluice::sluice)
 target_link_options(sluice_python PRIVATE ${SLUICE_HIDE_DEPENDENCIES})

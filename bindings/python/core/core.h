@@ -121,7 +121,7 @@ void action_end(action *self);
 PyObject *action_finish(action *self, sluice_status status, const sluice_error *error);
 
 extern PyMethodDef arrow_functions[], batch_functions[], cache_functions[], context_functions[],
-    cursor_functions[], gate_functions[], listing_functions[], plan_functions[], polars_functions[],
-    relay_functions[], values_functions[];
+    cursor_functions[], datafusion_functions[], gate_functions[], listing_functions[],
+    plan_functions[], polars_functions[], relay_functions[], values_functions[];
 
 #endif

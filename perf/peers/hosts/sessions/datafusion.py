@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 import pyarrow as pa
 from datafusion import SessionConfig, SessionContext
 
 import sluice
+import sluice.datafusion
 
 from ...dashboard.sql import DATAFUSION
 from ...engines.base import Run
@@ -35,7 +34,7 @@ class DataFusion(Session):
         self._bytes += pa.Table.from_batches(batches).get_total_buffer_size()
 
     def register(self, name: str, dataset: sluice.Dataset) -> None:
-        import_module("sluice.datafusion").register(self._context, name, dataset)
+        sluice.datafusion.register(self._context, name, dataset)
 
     def table_bytes(self) -> int:
         return self._bytes

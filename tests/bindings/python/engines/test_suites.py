@@ -12,7 +12,7 @@ import suites
 
 
 @pytest.mark.parametrize("suite", suites.NAMES)
-@pytest.mark.parametrize("host", ["polars"])
+@pytest.mark.parametrize("host", ["polars", "datafusion"])
 def test_a_host_gives_its_own_answers(host, suite, tmp_path):
     assert suites.faults(host, suite, tmp_path) == {}
 
