@@ -74,7 +74,7 @@ sluice_status sl_copier_read_codes(const sl_copier *copier, const sl_tile *tile,
 static sluice_status read_steps(const sl_copier *c, const sl_tile *tile, void *out)
 {
     const sl_linear map = {(uint64_t)c->coding.base, c->coding.step};
-    const sl_lane lane = c->part->type->lane;
+    const sl_lane lane = c->lane;
     void *words;
     if (!tile->mask)
         return sl_part_copy(c->decoder, c->part, tile, lane, out);
@@ -88,7 +88,7 @@ static sluice_status read_steps(const sl_copier *c, const sl_tile *tile, void *o
 
 static sluice_status read_values(const sl_copier *c, const sl_tile *tile, void *out)
 {
-    const sl_lane lane = sl_value_lane(c->part->type);
+    const sl_lane lane = c->lane;
     if (!tile->mask)
         return sl_part_copy(c->decoder, c->part, tile, lane, out);
     const void *values;
@@ -104,8 +104,8 @@ static sluice_status read_by_code(const sl_copier *c, const sl_tile *tile, void 
     uint32_t *codes;
     SL_NEW(codes, take(c, tile, SL_LANE32));
     SL_TRY(read_codes(c, tile, SL_IDENTITY, SL_LANE32, codes));
-    return sl_entries_look_up(c->decoder, sl_entries_of(&c->coding), codes, tile->selected,
-                              sl_value_lane(c->part->type), out);
+    return sl_entries_look_up(c->decoder, sl_entries_of(&c->coding), codes, tile->selected, c->lane,
+                              out);
 }
 
 /* Strings cost enough to be picked out of a vector that numbers would be read whole from. */
@@ -257,7 +257,7 @@ static bool has_narrow_steps(const sl_copier *c)
 
 sl_copier sl_copier_of(sl_decoder *decoder, sl_part *part)
 {
-    sl_copier copier = {.decoder = decoder, .part = part};
+    sl_copier copier = {.decoder = decoder, .part = part, .lane = sl_value_lane(part->type)};
     if (sl_part_coding(part, &copier.coding) && copier.coding.entries)
         copier.read = read_by_code;
     else if (part->type->storage == SL_STORE_BYTES)

@@ -17,6 +17,7 @@ typedef struct sl_copier {
     sl_decoder *decoder;
     sl_part *part;
     sl_coding coding;
+    sl_lane lane; /* of the values. The type's, until it is set to another that holds them all */
     sluice_status (*read)(const struct sl_copier *copier, const sl_tile *tile, void *out);
 
     /* If it is for a column. */
@@ -34,7 +35,7 @@ sl_copier sl_copier_of(sl_decoder *decoder, sl_part *part);
 const uint8_t *sl_copier_read_validity(const sl_copier *copier, const sl_tile *tile,
                                        uint8_t spare[SL_WORD]);
 
-/* Values come in the type's lane. `out` has room for the tile, or for those rows and SL_SURPLUS.
+/* Values come in the copier's lane. `out` has room for the tile, or for those rows and SL_SURPLUS.
  * Strings last until the decoder's next tile, and a NULL one is empty. */
 sluice_status sl_copier_read(const sl_copier *copier, const sl_tile *tile, const uint8_t *validity,
                              void *out);

@@ -23,6 +23,9 @@ typedef enum sluice_shape {
 typedef struct sluice_output {
     void *values;
     sluice_form form;
+    /* For a decimal that is selected as it is, with up to 4, 9 or 18 digits: it comes in 2, 4 or 8
+     * bytes, whatever its type's width. A batch with a value beyond those is SLUICE_OVERFLOW. */
+    bool narrow;
     void *validity; /* may be NULL, and then a NULL row is SLUICE_INVALID and ends the reader */
 
     /* For the bytes of strings. A pull ends early when they fill it. Slices and views may go
@@ -35,8 +38,8 @@ typedef struct sluice_output {
     bool keeps_constant;
     uint32_t *codes;
 
-    /* For a nested column, in place of all the above. Each pull that gives rows allocates an array
-     * of them, which belongs to the caller. */
+    /* In place of all the above, for a nested column or any other that is selected as it is. Each
+     * pull that gives rows allocates an array of them, which belongs to the caller. */
     struct ArrowArray *array;
 
     /* The rest is written by each pull. */

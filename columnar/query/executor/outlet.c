@@ -23,6 +23,11 @@ static bool is_stored(const sl_outlet *outlet)
     return sl_term_is_stored(outlet->result->value);
 }
 
+static const sl_term_state *slot_of(const sl_outlet *outlet)
+{
+    return &outlet->evaluator->slots[outlet->result->value->slot];
+}
+
 static sl_decoder *decoder_of(const sl_outlet *outlet)
 {
     return &outlet->evaluator->decoder;
@@ -40,7 +45,7 @@ sluice_status sl_outlet_init(const sl_call *call, sl_outlet *outlet, const sl_re
 {
     *outlet = (sl_outlet){.result = result, .evaluator = evaluator};
     return sl_column_init(call, &outlet->column,
-                          is_nested(outlet) ? &result->type : type_of(outlet));
+                          is_stored(outlet) ? &result->type : type_of(outlet));
 }
 
 void sl_outlet_free(sluice_context *context, sl_outlet *outlet)
@@ -62,9 +67,13 @@ sluice_status sl_outlet_check(const sl_call *call, const sl_outlet *outlet,
 {
     const sl_type *type = type_of(outlet);
     const char *problem = NULL;
-    if (is_nested(outlet) != (output->array != NULL))
-        problem = output->array ? "is flat, so it takes buffers and no array"
-                                : "is nested, so it needs an array";
+    if (is_nested(outlet) && !output->array)
+        problem = "is nested, so it needs an array";
+    else if ((output->array || output->narrow) && !is_stored(outlet))
+        problem = "is computed, so it takes buffers of its own width";
+    else if (output->narrow &&
+             (type->domain != SL_DOMAIN_DECIMAL || type->storage != SL_STORE_INTEGERS))
+        problem = "is no decimal of up to 128 bits, so it cannot be narrow";
     else if (!has_form(type, output->form))
         problem = "does not have the form that was asked for";
     else if (!output->values && !output->array && type->storage != SL_STORE_NOTHING)
@@ -79,19 +88,40 @@ sluice_status sl_outlet_check(const sl_call *call, const sl_outlet *outlet,
 
 sluice_status sl_outlet_open(sl_outlet *outlet, const sl_tiling *tiling)
 {
-    const sl_term *value = outlet->result->value;
-    sl_decoder *decoder = decoder_of(outlet);
-    SL_TRY(sl_plan_value(outlet->evaluator, value, tiling->selection));
-    if (!is_stored(outlet))
+    outlet->tiling = tiling;
+    outlet->is_decoded = false;
+    SL_TRY(sl_plan_value(outlet->evaluator, outlet->result->value, tiling->selection));
+    if (is_stored(outlet) && !is_nested(outlet))
+        outlet->copier =
+            sl_copier_of(decoder_of(outlet), sl_encoded_part(slot_of(outlet)->encoded));
+    return SLUICE_OK;
+}
+
+static sluice_status decode_for_arrays(sl_outlet *outlet)
+{
+    if (outlet->is_decoded)
         return SLUICE_OK;
-    sl_encoded *encoded = outlet->evaluator->slots[value->slot].encoded;
-    if (!is_nested(outlet)) {
-        outlet->copier = sl_copier_of(decoder, sl_encoded_part(encoded));
-        return SLUICE_OK;
-    }
-    sl_column_clear(decoder->call.context, &outlet->column);
-    return sl_decode_rows(decoder, encoded, &(sl_row_set){tiling, NULL, tiling->rows}, NULL,
+    outlet->is_decoded = true;
+    sl_column_clear(decoder_of(outlet)->call.context, &outlet->column);
+    const sl_row_set rows = {outlet->tiling, NULL, outlet->tiling->rows};
+    return sl_decode_rows(decoder_of(outlet), slot_of(outlet)->encoded, &rows, NULL,
                           &outlet->column);
+}
+
+static sluice_status choose_lane(sl_outlet *outlet)
+{
+    const sl_type *type = type_of(outlet);
+    const sl_bounds bounds = slot_of(outlet)->bounds;
+    sl_lane *lane = &outlet->copier.lane;
+    *lane = sl_value_lane(type);
+    if (!outlet->output->narrow || type->precision > 18)
+        return SLUICE_OK;
+    *lane = type->precision > 9 ? SL_LANE64 : type->precision > 4 ? SL_LANE32 : SL_LANE16;
+    if (sl_lane_for(bounds.low, bounds.high) <= *lane)
+        return SLUICE_OK;
+    return SL_FAIL(&decoder_of(outlet)->call, SLUICE_OVERFLOW,
+                   "column '%s' (%s) has a value of more digits than that",
+                   outlet->result->type.name, sl_type_name_of(type).text);
 }
 
 static bool is_constant(const sl_outlet *outlet)
@@ -111,7 +141,7 @@ static bool has_entries(const sl_outlet *outlet)
 static sluice_status offer_entries(sl_outlet *outlet, size_t rows)
 {
     const sl_coding *coding = &outlet->copier.coding;
-    const sl_lane lane = sl_value_lane(type_of(outlet));
+    const sl_lane lane = outlet->copier.lane;
     sl_entries *entries = sl_entries_of(coding);
     sluice_output *output = outlet->output;
     SL_TRY(sl_entries_expect(decoder_of(outlet), entries, rows, lane));
@@ -136,8 +166,9 @@ sluice_status sl_outlet_begin(sl_outlet *outlet, sluice_output *output, size_t m
     output->shape = SLUICE_SHAPE_FLAT;
     output->nulls = output->text_needed = output->entry_count = output->dictionary_id = 0;
     output->entries = NULL;
-    if (is_nested(outlet))
-        return SLUICE_OK;
+    if (output->array)
+        return decode_for_arrays(outlet);
+    SL_TRY(choose_lane(outlet));
     if (output->keeps_constant && is_constant(outlet))
         output->shape = SLUICE_SHAPE_CONSTANT;
     else if (output->codes && has_entries(outlet) && layout != SL_LAYOUT_BITS &&
@@ -164,14 +195,15 @@ static sluice_status write_validity(sl_outlet *outlet, const uint8_t *validity, 
 static void write_numbers(const sl_outlet *outlet, const void *numbers, size_t at, size_t n)
 {
     const sl_type *type = type_of(outlet);
+    const sl_lane lane = outlet->copier.lane;
     void *out = outlet->output->values;
     if (type->layout == SL_LAYOUT_BITS && outlet->output->form == SLUICE_FORM_ARROW) {
         uint8_t bits[SL_WORD];
         decoder_of(outlet)->call.kernels->compare.range(SL_U8, numbers, n, (sl_range){{0}, {0}},
                                                         true, bits);
         sl_bits_copy(out, at, bits, 0, n);
-    } else if (numbers != sl_output_at(type->lane, out, at)) {
-        memcpy(sl_output_at(type->lane, out, at), numbers, n << type->lane);
+    } else if (numbers != sl_output_at(lane, out, at)) {
+        memcpy(sl_output_at(lane, out, at), numbers, n << lane);
     }
 }
 
@@ -276,7 +308,7 @@ static sluice_status read_stored(const sl_outlet *outlet, const sl_tile *tile, s
                                  kept_rows *kept)
 {
     const sl_type *type = type_of(outlet);
-    const sl_lane lane = sl_value_lane(type);
+    const sl_lane lane = outlet->copier.lane;
     const sluice_output *output = outlet->output;
     kept->validity = sl_copier_read_validity(&outlet->copier, tile, kept->spare);
     if (output->shape == SLUICE_SHAPE_DICTIONARY)
@@ -311,7 +343,7 @@ static sluice_status compute(sl_outlet *outlet, const sl_tile *tile, kept_rows *
 sluice_status sl_outlet_write(sl_outlet *outlet, const sl_tile *tile, size_t at, uint32_t *fitting)
 {
     const sluice_shape shape = outlet->output->shape;
-    if (is_nested(outlet) || (shape == SLUICE_SHAPE_CONSTANT && at > 0))
+    if (outlet->output->array || (shape == SLUICE_SHAPE_CONSTANT && at > 0))
         return SLUICE_OK;
     const uint32_t row = sl_tile_row(tile, 0);
     uint16_t end;
@@ -356,7 +388,7 @@ sluice_status sl_outlet_end(const sl_call *call, sl_outlet *outlet, size_t first
         output->nulls = sl_bit(output->validity, 0) ? 0 : rows;
     else if (outlet->has_nulls)
         output->nulls = rows - call->kernels->bitmap.count(output->validity, rows);
-    if (!is_nested(outlet))
+    if (!output->array)
         return SLUICE_OK;
     sl_column piece;
     const sluice_status status = export_rows(call, outlet, first, rows, &piece);

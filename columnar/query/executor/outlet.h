@@ -12,8 +12,10 @@
 typedef struct sl_outlet {
     const sl_result *result;
     sl_evaluator *evaluator;
+    const sl_tiling *tiling;
     sl_copier copier; /* of a flat column that is stored */
-    sl_column column; /* a computed one's tile, or all the selected rows of a nested one */
+    sl_column column; /* a computed one's tile, or all the selected rows of a stored one */
+    bool is_decoded;  /* those are there, for the arrays of this batch */
 
     /* Of the pull. */
     sluice_output *output;
@@ -30,7 +32,7 @@ void sl_outlet_free(sluice_context *context, sl_outlet *outlet);
 sluice_status sl_outlet_check(const sl_call *call, const sl_outlet *outlet,
                               const sluice_output *output);
 
-/* Plans for these rows of the evaluator's batch. */
+/* Plans for these rows of the evaluator's batch. The tiling must last as long. */
 sluice_status sl_outlet_open(sl_outlet *outlet, const sl_tiling *tiling);
 
 /* Begins a pull of up to `most` rows, of the `left` that the batch has, and chooses its shape. */

@@ -1,6 +1,8 @@
 /* Pulling the rows of lone batches into buffers that have not a byte to spare. */
 #include "columnar/base/context.h"
+#include "columnar/type/value.h"
 #include "tests/columnar/query/samples.h"
+#include "tests/support/arrays.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -295,7 +297,8 @@ Test(reader, loses_no_row_to_a_mistake_in_a_pull)
     } mistakes[] = {
         {TWICE, {0}, SLUICE_INVALID, "'twice' (int64) has no buffer"},
         {TWICE, {f->twice, .form = SLUICE_FORM_VIEWS}, SLUICE_INVALID, "does not have the form"},
-        {TWICE, {.array = &f->list}, SLUICE_INVALID, "is flat"},
+        {TWICE, {.array = &f->list}, SLUICE_INVALID, "is computed"},
+        {TOWN, {f->town, .narrow = true}, SLUICE_INVALID, "is no decimal"},
         {LIST, {.values = f->twice}, SLUICE_INVALID, "is nested"},
         {START, {f->start, .text_capacity = 9}, SLUICE_INVALID, "but no buffer"},
         {START,
@@ -356,6 +359,69 @@ Test(reader, gives_strings_in_the_layout_that_they_are_cast_to)
     sluice_reader_release(reader);
     sluice_query_release(q);
     tear_down(f);
+}
+
+/* A reader of a lone batch of decimals, which keeps all that it needs but the batch. */
+static sluice_reader *read_decimals(const char *format, const sl_i128 *digits, size_t rows,
+                                    sluice_batch **batch)
+{
+    const test_array column = test_fixed("price", format, sizeof *digits, digits, NULL, rows);
+    test_array table = test_table(&column, 1);
+    sluice_schema *schema;
+    sluice_query *query;
+    sluice_reader *reader;
+    int64_t offset = 0;
+    CHECK_OK(sluice_schema_import(NULL, &table.schema, &schema, &test_error));
+    CHECK_OK(sluice_batch_encode(schema, &table.array, &offset, batch, &test_error));
+    CHECK_OK(sluice_query_create(schema, &query, &test_error));
+    CHECK_OK(sluice_query_prepare(query, &test_error));
+    CHECK_OK(sluice_reader_create(query, &reader, &test_error));
+    CHECK_OK(sluice_reader_start(reader, *batch, NULL, NULL, &test_error));
+    sluice_query_release(query);
+    sluice_schema_release(schema);
+    test_array_release(&table);
+    return reader;
+}
+
+Test(reader, gives_decimals_narrow_or_as_an_array_from_pull_to_pull)
+{
+    enum { PULLED = 1024 };
+    static const char *const formats[] = {"d:4,2", "d:9,2", "d:18,2", "d:19,2"};
+    static sl_i128 digits[2 * PULLED];
+    for (sl_lane lane = SL_LANE16; lane <= SL_LANE128; lane++) {
+        for (size_t i = 0; i < SL_COUNT(digits); i++)
+            digits[i] = (sl_i128)(i * i % 19997) - 9999;
+        sluice_batch *batch;
+        sluice_reader *reader =
+            read_decimals(formats[lane - SL_LANE16], digits, SL_COUNT(digits), &batch);
+        void *values = test_calloc(PULLED, (size_t)1 << lane);
+        sluice_output out = {values, .narrow = true};
+        sluice_pull pull = {&out, 1, .most = PULLED};
+        CHECK_OK(sluice_reader_pull(reader, &pull, &test_error));
+        struct ArrowArray array;
+        out = (sluice_output){.array = &array};
+        CHECK_OK(sluice_reader_pull(reader, &pull, &test_error));
+        CHECK_EQ(array.length, PULLED);
+        for (int i = 0; i < PULLED; i++) {
+            CHECK(sl_integer_at(values, lane, false, i) == digits[i]);
+            CHECK(test_int64_at(&array, i, sizeof *digits) == digits[PULLED + i]);
+        }
+        array.release(&array);
+        free(values);
+        sluice_reader_release(reader);
+        sluice_batch_release(batch);
+    }
+}
+
+Test(reader, cuts_no_decimal_short)
+{
+    sluice_batch *batch;
+    sluice_reader *reader = read_decimals("d:4,2", (sl_i128[]){1, 32768}, 2, &batch);
+    int16_t values[2];
+    sluice_output out = {values, .narrow = true};
+    expect_refusal(reader, &(sluice_pull){&out, 1, .most = 2}, SLUICE_OVERFLOW, "more digits");
+    sluice_reader_release(reader);
+    sluice_batch_release(batch);
 }
 
 Test(reader, is_not_for_a_query_that_aggregates)
