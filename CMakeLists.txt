@@ -61,7 +61,8 @@ target_compile_options(${library}_internal INTERFACE
 target_link_libraries(${library}_internal INTERFACE ${SLUICE_LIBRARIES} ${header_libraries})
 
 # A static library exports nothing, so it stays private to a shared object that it is linked into.
-if(NOT BUILD_SHARED_LIBS)
+# Python's module does export the API, for engines that read its datasets.
+if(NOT BUILD_SHARED_LIBS AND NOT SLUICE_BUILD_PYTHON)
     target_compile_definitions(${library}_internal INTERFACE SLUICE_API=)
 endif()
 

@@ -75,7 +75,8 @@ def test_the_wheel_holds_the_package_and_the_licences(wheel):
 def test_the_wheel_is_self_contained(wheel, tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         extension = archive.extract("sluice/_core.abi3.so", tmp_path)
-    assert symbols(extension, "--dynamic") == {"PyInit__core"}
+    api = (HERE / "exported-symbols.txt").read_text().split()
+    assert symbols(extension, "--dynamic") == {"PyInit__core", *api}
     assert needed(extension) - {"ld", "libm", "libpthread"} == {"libc"}
     verdict = " ".join(run(sys.executable, "-m", "auditwheel", "show", wheel).split())
     assert 'is consistent with the following platform tag: "manylinux_' in verdict

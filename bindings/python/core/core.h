@@ -122,6 +122,6 @@ PyObject *action_finish(action *self, sluice_status status, const sluice_error *
 
 extern PyMethodDef arrow_functions[], batch_functions[], cache_functions[], context_functions[],
     cursor_functions[], datafusion_functions[], gate_functions[], listing_functions[],
-    plan_functions[], polars_functions[], relay_functions[], values_functions[];
+    loan_functions[], plan_functions[], polars_functions[], relay_functions[], values_functions[];
 
 #endif

@@ -103,8 +103,9 @@ PyMODINIT_FUNC PyInit__core(void)
     PyObject *module = check_interpreter() && gate_open() ? PyModule_Create(&definition) : NULL;
     PyMethodDef *const tables[] = {arrow_functions,   batch_functions,   cache_functions,
                                    context_functions, cursor_functions,  datafusion_functions,
-                                   gate_functions,    listing_functions, plan_functions,
-                                   polars_functions,  relay_functions,   values_functions};
+                                   gate_functions,    listing_functions, loan_functions,
+                                   plan_functions,    polars_functions,  relay_functions,
+                                   values_functions};
     for (size_t i = 0; module && i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]))
             Py_CLEAR(module);

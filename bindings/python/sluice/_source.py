@@ -84,6 +84,8 @@ class SavedFile(Source):
 
 def report(source: Source | None, partition: int, exception: BaseException) -> tuple[int, bytes]:
     """For core/relay.c, when Python code that the library or a consumer called has raised."""
+    if source and not source._actions and isinstance(exception, KeyboardInterrupt):
+        raise exception  # an engine is reading, so it is sent again for that to meet
     for action in source._actions.copy() if source else ():
         action.failures.append(_Failure(partition, exception, threading.get_ident()))
     return _arrow.describe(exception)
