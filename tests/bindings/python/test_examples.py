@@ -1,10 +1,7 @@
 """The manual's code and the file demo run."""
 
-import doctest
-import re
 import struct
 import sys
-import textwrap
 from importlib.metadata import version
 
 import pyarrow as pa
@@ -14,6 +11,7 @@ from pyarrow import feather
 
 import file_demo
 import sluice
+from pages import blocks, run_page
 from support import ROOT
 
 # The Spark tests run docs/spark.md.
@@ -25,12 +23,6 @@ ORIGINALS = {
     "cpp": ["examples/*.cc"],
     "cmake": ["tests/vendoring/hosts/**/CMakeLists.txt"],
 }
-
-
-def blocks(page):
-    """The language and the text of each."""
-    found = re.findall(r"^ *```(\w*)\n(.*?)^ *```$", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [(language, textwrap.dedent(text)) for language, text in found]
 
 
 def pages_with(*languages):
@@ -45,12 +37,10 @@ def test_no_block_is_in_a_language_that_escapes_these_tests():
 
 @pages_with("pycon")
 def test_python_does_what_the_page_shows(page, tmp_path, monkeypatch):
+    if page.name == "duckdb.md":
+        pytest.skip("tests/bindings/duckdb runs it")
     monkeypatch.chdir(tmp_path)
-    text = page.read_text().replace("```", "")
-    session = doctest.DocTestParser().get_doctest(text, {}, page.name, page.name, 0)
-    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session)
-    assert result.attempted > 0
-    assert result.failed == 0
+    run_page(page, without="sluice_duckdb")
 
 
 @pages_with(*ORIGINALS)

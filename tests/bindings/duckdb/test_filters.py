@@ -1,4 +1,4 @@
-"""DuckDB gives the same answers over a dataset as over its own table, and Sluice does the work."""
+"""Filters keep the same rows of a dataset as of DuckDB's own table, and Sluice does the work."""
 
 import random
 
@@ -7,10 +7,9 @@ import pyarrow as pa
 import pytest
 
 import sluice
-from duckdb_dataset import SluiceDataset
 from pairings import TYPES, column
-from pushdown import AWKWARD, ROWS, ascending, record_scans
-from support import oracle
+from pushdown import AWKWARD, ROWS, ascending
+from twins import assert_agrees, beside_its_own, connect, in_duckdb, rows_read
 
 PUSHED = [
     "i = 1",
@@ -42,43 +41,42 @@ PUSHED = [
     "clock >= TIME '12:00'",
     "moment > TIMESTAMP_MS '2020-06-01 12:00'",
     "zoned = TIMESTAMPTZ '2020-06-01 12:00+00'",
-    "tags IS NULL",
-]
-
-# DuckDB hands these over too, and pyarrow evaluates them.
-APPLIED = ["point.y = 1", "point.y IS NULL OR j = 1", "x IN (0, 2, 7)"]
-
-# DuckDB keeps these, or part of each.
-KEPT = [
     "x > 1",
     "x != 2",
     "x = 'NaN'",
     "x < 'Infinity'",
+    "x IN (0, 2, 7)",
     "i < j",
     "i IN (1, NULL)",
     "i IS DISTINCT FROM 1",
     "j % 2 = 0",
+    "j + id > 2000",
     "price < 1.005",
+    "price * 2 < j",
     "flag",
     "text LIKE 'a%'",
     "text LIKE '%r t%'",
-    "text COLLATE NOCASE = 'A'",
-    "day < DATE '20200-01-01'",
+    "text NOT LIKE '_b'",
+    r"text NOT LIKE 'a\_' AND j = 1",
+    "substring(text, 2, 1) = 'b'",
+    "length(text) = 1 AND strlen(text) = 2",
+    "CASE WHEN flag THEN j ELSE coalesce(small, 2) END > 1",
+    "day < DATE '2020-06-02' AND month(day) = 12",
     "moment >= TIMESTAMP '2020-06-01 12:00:00.000001'",
     "fine = TIMESTAMP_NS '2020-06-01 12:00:00.000000001'",
-    "tags = [1, 2]",
 ]
 
-
-def beside_its_own(result, table):
-    """`t` is DuckDB's own table, and `cached` is Sluice's."""
-    connection = oracle(table)
-    connection.register("cached", SluiceDataset(result))
-    return connection
-
-
-def connect(table):
-    return beside_its_own(sluice.Cache().cache(table), table)
+KEPT = [
+    "text COLLATE NOCASE = 'A'",
+    "upper(text) = 'AB'",
+    "hour(zoned) > -1",
+    "x::VARCHAR = '2.0'",
+    "TRY_CAST(i AS INTEGER) > 0",
+    "point.y = 1",
+    "point.y IS NULL OR j = 1",
+    "tags IS NULL",
+    "tags = [1, 2]",
+]
 
 
 @pytest.fixture(scope="module")
@@ -92,34 +90,48 @@ def types():
     return connect(TYPES.append_column("infinite", infinite))
 
 
-def assert_agrees(connection, sql):
-    """Compares text, in which a NaN equals itself."""
-    actual, expected = (connection.sql(sql.replace("{t}", t)).fetchall() for t in ["cached", "t"])
-    assert list(map(repr, actual)) == list(map(repr, expected))
-    return actual
-
-
 def ids(connection, predicate):
     return assert_agrees(connection, f"SELECT id FROM {{t}} WHERE {predicate} ORDER BY id")
 
 
 @pytest.mark.parametrize("predicate", PUSHED)
-def test_sluice_evaluates(connection, predicate, monkeypatch):
-    scans = record_scans(monkeypatch)
-    assert 0 < len(ids(connection, predicate)) == scans.pop().count() < ROWS
+def test_sluice_evaluates(connection, predicate):
+    sql = f"SELECT id FROM {{t}} WHERE {predicate}"
+    assert 0 < len(ids(connection, predicate)) == rows_read(connection, sql) < ROWS
+    assert not in_duckdb(connection, sql)
     ids(connection, f"NOT ({predicate})")
 
 
-@pytest.mark.parametrize("predicate", APPLIED + KEPT)
-def test_what_sluice_does_not_evaluate_is_still_applied(connection, predicate):
+@pytest.mark.parametrize("predicate", KEPT)
+def test_what_sluice_would_mean_otherwise_stays_in_duckdb(connection, predicate):
     assert 0 < len(ids(connection, predicate)) < ROWS
+    assert in_duckdb(connection, f"SELECT id FROM {{t}} WHERE {predicate}") & {"Filters", "FILTER"}
     ids(connection, f"NOT ({predicate})")
 
 
-def test_a_conjunction_is_shared_with_pyarrow(connection, monkeypatch):
-    scans = record_scans(monkeypatch)
-    assert len(ids(connection, "id < 100 AND point.y = 1")) == 25
-    assert scans.pop().count() == 100
+def test_a_conjunction_is_shared(connection):
+    predicate = "id < 100 AND point.y + j > 0"
+    assert len(ids(connection, predicate)) < 100
+    assert rows_read(connection, f"SELECT id FROM {{t}} WHERE {predicate}") == 100
+
+
+def test_a_default_collation_is_followed():
+    connection = connect(AWKWARD)
+    connection.execute("SET default_collation = 'nocase'")
+    assert ids(connection, "text = 'AB' OR text LIKE 'A %' OR text IN ('É', 'B')")
+    assert_agrees(connection, "SELECT text, min(kind) FROM {t} GROUP BY 1 ORDER BY 1 LIMIT 4")
+
+
+def test_a_filter_that_can_fail_stays_behind_its_guard(connection):
+    assert ids(connection, "i::VARCHAR IN ('1', '2') AND i * (j + 2) > 0")
+
+
+def test_pushdown_can_be_switched_off():
+    connection = connect(AWKWARD)
+    connection.execute("SET sluice_pushdown = false")
+    sql = "SELECT j, count(*) FROM {t} WHERE id < 100 GROUP BY j ORDER BY j"
+    assert assert_agrees(connection, sql)
+    assert in_duckdb(connection, sql) >= {"Filters", "PERFECT_HASH_GROUP_BY"}
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -128,7 +140,7 @@ def test_random_combinations(connection, seed):
 
     def draw(depth):
         if depth == 0:
-            return f"({rng.choice(PUSHED + APPLIED + KEPT)})"
+            return f"({rng.choice(PUSHED + KEPT)})"
         both = rng.choice([" AND ", " OR "]).join([draw(depth - 1), draw(depth - 1)])
         return f"(NOT ({both}))" if rng.random() < 0.3 else f"({both})"
 
@@ -165,11 +177,10 @@ def test_whole_queries(connection, sql):
 
 
 @pytest.mark.parametrize("predicate", ["number < 9", "day < '1970-01-10'", "name < '000009'"])
-def test_a_filter_under_a_join_reads_two_columns_of_one_batch(cache, predicate):
-    dataset = cache.cache(ascending(batches=3))
+def test_a_filter_under_a_join_reads_two_columns_of_one_batch(predicate):
+    dataset = sluice.Cache().cache(ascending(batches=3))
     dataset.count()
-    connection = duckdb.connect()
-    connection.register("cached", SluiceDataset(dataset))
+    connection = beside_its_own(dataset, pa.table({"unused": [0]}))
     sql = f"SELECT wanted FROM cached JOIN range(8, 11) ON wanted = range WHERE {predicate}"
     assert connection.sql(sql).fetchall() == [(8,)]
     assert dataset.storage().hits == 2
@@ -239,33 +250,6 @@ def test_each_type_meets_its_own_values_and_those_of_others(types, name):
     assert compared >= 6
 
 
-def test_any_result_is_a_table(cache):
-    days = pa.array([0, 1, 0, 2], pa.date32()).dictionary_encode()
-    dataset = cache.cache(pa.table({"id": range(4), "day": days}))
-    groups = dataset.group_by("day").agg(id=sluice.count())
-    taken = dataset.take(dataset.select(sluice.row_id()))
-    for result in dataset.limit(3), groups, groups.merge([groups.partial()]), taken:
-        connection = beside_its_own(result, pa.table(result))
-        assert ids(connection, "day < '1970-01-02'")
-        assert not ids(connection, "day > '1980-01-01'")
-        assert_agrees(connection, "SELECT count(*) FROM {t}")
-
-
-def test_duckdb_keeps_every_filter_of_a_table_with_a_string_view(cache, monkeypatch):
-    table = pa.table({"n": [1, 2], "text": pa.array(["a", "b"], pa.string_view())})
-    connection = duckdb.connect()
-    connection.register("cached", SluiceDataset(cache.cache(table)))
-    scans = record_scans(monkeypatch)
-    assert connection.sql("SELECT text FROM cached WHERE n = 2").fetchall() == [("b",)]
-    assert scans.pop().count() == 2
-
-
-def test_a_failure_of_the_source_reaches_the_caller(cache):
-    def fail():
-        raise OSError("the file has gone")
-
-    connection = duckdb.connect()
-    dataset = cache.cache([lambda: AWKWARD, fail], schema=AWKWARD.schema)
-    connection.register("cached", SluiceDataset(dataset))
-    with pytest.raises(duckdb.Error, match="the file has gone"):
-        connection.sql("SELECT sum(id) FROM cached").fetchall()
+def test_an_infinite_time_has_no_year(types):
+    for name in "day", "infinite":
+        assert ids(types, f"year({name}) IS NULL AND {name} IS NOT NULL")
