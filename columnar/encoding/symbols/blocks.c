@@ -16,7 +16,7 @@ typedef struct piece {
     uint32_t offset;
 } piece;
 
-/* Decodes the blocks that hold rows `first` to `last`, of the vector that has these offsets. */
+/* Decodes from the block of row `first` up to row `last`, of the vector that has these offsets. */
 static sluice_status decode_rows(sl_decoder *decoder, const sl_block_reader *reader,
                                  const uint32_t *offsets, uint32_t first, uint32_t last,
                                  piece *text)
@@ -27,7 +27,7 @@ static sluice_status decode_rows(sl_decoder *decoder, const sl_block_reader *rea
     uint8_t *out;
     SL_NEW(out, sl_pool_take(&decoder->call, &decoder->tile,
                              (size_t)from[end - first] - from[0] + SL_BLOCK_MARGIN));
-    reader->decode(reader->state, (sl_block_range){first, end, from}, out);
+    reader->decode(reader->state, (sl_block_range){first, last + 1, from}, out);
     *text = (piece){out, from[0]};
     return SLUICE_OK;
 }

@@ -12,7 +12,7 @@ static inline size_t sl_blocks(size_t rows)
     return (rows + SL_BLOCK - 1) / SL_BLOCK;
 }
 
-/* Rows from `first` up to `end`: whole blocks of one vector. */
+/* Rows from `first` up to `end`: of one vector, and from the start of a block. */
 typedef struct sl_block_range {
     uint32_t first, end;
     const uint32_t *offsets; /* of their strings, from the vector's first */
@@ -25,7 +25,8 @@ typedef struct sl_block_reader {
     /* Comes before the ranges of a vector. It may be NULL. */
     void (*enter)(const sl_kernels *kernels, void *state, uint32_t vector);
 
-    /* Writes the strings end to end, and may write SL_BLOCK_MARGIN bytes past them. */
+    /* Writes the strings end to end, and may write the rest of their last block and SL_BLOCK_MARGIN
+     * bytes past it. */
     void (*decode)(const void *state, sl_block_range range, uint8_t *out);
 } sl_block_reader;
 

@@ -46,8 +46,9 @@ bool sl_phrases_are_valid(const sl_phrased_text *text, size_t blocks);
 /* The bytes that a block decodes to. */
 size_t sl_phrases_block_size(const sl_phrased_text *text, size_t block);
 
-/* Decodes the blocks from `first` up to `end`, and may write SL_LONGEST_PHRASE bytes past them. */
-void sl_phrases_expand(const sl_phrased_text *text, size_t first, size_t end, uint8_t *out);
+/* Decodes the blocks from `first` up to `end`, and may write SL_LONGEST_PHRASE bytes past them.
+ * Returns where they end. */
+uint8_t *sl_phrases_expand(const sl_phrased_text *text, size_t first, size_t end, uint8_t *out);
 
 /* The same for the first `size` bytes of a block, which has that many. */
 void sl_phrases_expand_start(const sl_phrased_text *text, size_t block, size_t size, uint8_t *out);

@@ -63,7 +63,7 @@ SL_INLINE uint8_t *put_phrase(const sl_phrased_text *text, size_t code, uint8_t 
     return out + (end - start);
 }
 
-void sl_phrases_expand(const sl_phrased_text *text, size_t first, size_t end, uint8_t *out)
+uint8_t *sl_phrases_expand(const sl_phrased_text *text, size_t first, size_t end, uint8_t *out)
 {
     const sl_phrased_text own = *text; /* which no store to `out` can change */
     const size_t width = own.width, mask = sl_low_bits(own.width), stop = own.starts[end];
@@ -76,6 +76,7 @@ void sl_phrases_expand(const sl_phrased_text *text, size_t first, size_t end, ui
     }
     for (; i < stop; i++)
         out = put_phrase(&own, code_at(&own, i), out);
+    return out;
 }
 
 void sl_phrases_expand_start(const sl_phrased_text *text, size_t block, size_t size, uint8_t *out)

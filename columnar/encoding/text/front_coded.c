@@ -2,7 +2,8 @@
  * gives the size of the prefix that it shares with the one before, and the rest of it is coded as
  * phrases.
  *
- * The first string of a block shares nothing, so a single string costs the decoding of its block.
+ * The first string of a block shares nothing, so a single string costs the decoding of those before
+ * it in its block.
  */
 #include "columnar/encoding/codes/lengths.h"
 #include "columnar/encoding/encoding.h"
@@ -194,7 +195,10 @@ static void decode_blocks(const void *state, sl_block_range range, uint8_t *out)
     for (size_t i = 0; i < n; i++)
         shared += prefixes[i];
     uint8_t *suffixes = out + shared + SL_TEXT_MARGIN;
-    sl_phrases_expand(&r->part->suffixes, range.first / SL_BLOCK, sl_blocks(range.end), suffixes);
+    const sl_phrased_text *text = &r->part->suffixes;
+    const uint8_t *end = out + SL_TEXT_MARGIN + (range.offsets[n] - range.offsets[0]);
+    uint8_t *rest = sl_phrases_expand(text, range.first / SL_BLOCK, range.end / SL_BLOCK, suffixes);
+    sl_phrases_expand_start(text, range.end / SL_BLOCK, (size_t)(end - rest), rest);
     r->kernels->text.splice(suffixes, prefixes, range.offsets, n, out);
 }
 
