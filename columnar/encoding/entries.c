@@ -1,13 +1,10 @@
 #include "columnar/encoding/entries.h"
 
+#include "columnar/encoding/encoding.h"
+
 /* The entries that can be decoded in a row in the time that it takes to pick one out, and that can
  * be kept too. */
 enum { ENTRIES_PER_PICK = 128, KEPT_PER_PICK = 64 };
-
-typedef struct sl_picked_entry {
-    sl_slice string; /* without data if the slot is free */
-    uint32_t code;
-} picked_entry;
 
 static sl_pool *pool_of(sl_decoder *decoder, const sl_entries *entries)
 {
@@ -73,30 +70,20 @@ static size_t most_picks(const sl_entries *entries)
     return entries->part.rows / KEPT_PER_PICK;
 }
 
-static size_t picked_slots(const sl_entries *entries)
-{
-    return (size_t)2 << sl_bit_width(most_picks(entries));
-}
-
-/* The slot that has a code, or would. At most half are in use. */
-static picked_entry *find_picked(const sl_entries *entries, uint32_t code)
-{
-    const size_t last = picked_slots(entries) - 1;
-    size_t at = (size_t)(code * UINT64_C(0x9e3779b97f4a7c15) >> 32) & last;
-    while (entries->picked[at].string.data && entries->picked[at].code != code)
-        at = (at + 1) & last;
-    return &entries->picked[at];
-}
-
-/* Once shared strings have been picked often, each is remembered, since some rows may have few. */
-static sluice_status consider_remembering(const sl_call *call, sl_entries *entries, size_t n)
+/* Once shared strings have been picked often, each is remembered, since many rows may have few.
+ * That stops where decoding them all would begin. Writes those that are known. */
+static sluice_status recall(sl_decoder *decoder, sl_entries *entries, const uint32_t *codes,
+                            size_t n, sl_slice *out)
 {
     enum { OFTEN = 256 };
-    const size_t asked = entries->asked + n;
-    if (!entries->picked && entries->pool && entries->part.type->storage == SL_STORE_BYTES &&
-        asked >= OFTEN && asked < most_picks(entries))
-        SL_NEW(entries->picked,
-               sl_pool_alloc(call, entries->pool, picked_slots(entries) * sizeof(picked_entry)));
+    sl_excerpt *picked = entries->picked;
+    if (entries->asked + n >= OFTEN && entries->asked + n < most_picks(entries)) {
+        SL_TRY(sl_excerpt_want(&decoder->call, picked, codes, n));
+        entries->asked += sl_excerpt_lacking(picked);
+        SL_TRY(sl_excerpt_sort(&decoder->call, picked));
+        SL_TRY(sl_excerpt_decode(decoder, picked, &entries->part));
+    }
+    sl_excerpt_read(picked, codes, n, out);
     return SLUICE_OK;
 }
 
@@ -104,20 +91,16 @@ static sluice_status consider_remembering(const sl_call *call, sl_entries *entri
 static sluice_status pick_each(sl_decoder *decoder, sl_entries *entries, const uint32_t *codes,
                                size_t n, sl_lane lane, sl_pool *pool, void *out)
 {
-    SL_TRY(consider_remembering(&decoder->call, entries, n));
+    if (entries->picked)
+        SL_TRY(recall(decoder, entries, codes, n, out));
     for (size_t i = 0; i < n; i++) {
         void *value = sl_output_at(lane, out, i);
-        picked_entry *slot = entries->picked ? find_picked(entries, codes[i]) : NULL;
-        if (slot && slot->string.data) {
-            *(sl_slice *)value = slot->string;
+        if (entries->picked && ((const sl_slice *)value)->data)
             continue;
-        }
-        const bool remembers = ++entries->asked < most_picks(entries) && slot;
+        entries->asked++;
         sl_decoder_next_tile(decoder);
         SL_TRY(pick(decoder, entries, codes[i], lane, value));
-        SL_TRY(keep_strings(decoder, entries, remembers ? entries->pool : pool, value, 1));
-        if (remembers)
-            *slot = (picked_entry){*(const sl_slice *)value, codes[i]};
+        SL_TRY(keep_strings(decoder, entries, pool, value, 1));
     }
     return SLUICE_OK;
 }
@@ -175,6 +158,9 @@ sluice_status sl_entries_read(sl_decoder *decoder, sl_entries *entries, const sl
         return SLUICE_OK;
     }
     sl_codes_read(decoder->call.kernels, codes, tile, SL_IDENTITY, SL_LANE32, unpacked);
+    /* No string is picked out for the sake of a row that does not count. */
+    if (entries->picked && !entries->decoded[lane])
+        sl_fill_gaps(unpacked, SL_LANE32, tile->n, tile->mask, &(uint32_t){0});
     return sl_entries_look_up(decoder, entries, unpacked, tile->n, lane, out);
 }
 

@@ -3,7 +3,7 @@
 #ifndef SL_ENTRIES_H
 #define SL_ENTRIES_H
 
-#include "columnar/encoding/part.h"
+#include "columnar/encoding/excerpt.h"
 
 typedef struct sl_entries {
     sl_part part;
@@ -12,11 +12,11 @@ typedef struct sl_entries {
     /* Every entry, in each lane that has been asked for. Strings lie in the pool. A zero or an
      * empty one follows the last. */
     const void *decoded[SL_LANE128 + 1];
-    size_t longest;                 /* of those strings */
-    uint8_t *edges;                 /* each shared string's first byte, then each one's last */
-    size_t asked;                   /* entries picked out without them */
-    struct sl_picked_entry *picked; /* some of those, by their codes, or NULL */
-    uint64_t text_size;             /* of the decoded entries, if it is known */
+    size_t longest;     /* of those strings */
+    uint8_t *edges;     /* each shared string's first byte, then each one's last */
+    size_t asked;       /* entries picked out without them */
+    sl_excerpt *picked; /* some of those, if they are shared strings, or else NULL */
+    uint64_t text_size; /* of the decoded entries, if it is known */
 } sl_entries;
 
 /* Of a coding that has entries, whose part is always the first member of these. */

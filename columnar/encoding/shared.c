@@ -33,16 +33,19 @@ sluice_status sl_shared_open(sl_decoder *decoder, const sl_type *type, sl_shared
     const sl_shared_head *head = sl_parser_take(&parser, sizeof *head);
     if (!is_known || memcmp(head, &shared->head, sizeof *head) != 0) {
         sl_pool_reset(decoder->call.context, &shared->pool);
+        sl_excerpt_free(decoder->call.context, &shared->picked);
         shared->head = *head;
         shared->entries = (sl_entries){.pool = &shared->pool, .text_size = head->text_size};
         shared->tests = NULL;
     }
+    shared->entries.picked = type->storage == SL_STORE_BYTES ? &shared->picked : NULL;
     sl_parser_take(&parser, head->lists * sizeof(uint32_t));
     return sl_part_open_entries(decoder, &parser, type, &shared->entries.part);
 }
 
 void sl_shared_free(sluice_context *context, sl_shared *shared)
 {
+    sl_excerpt_free(context, &shared->picked);
     sl_pool_free(context, &shared->pool);
     *shared = (sl_shared){0};
 }

@@ -28,6 +28,7 @@ typedef struct sl_shared {
     sl_shared_bytes bytes; /* in place for this batch */
     sl_shared_head head;
     sl_entries entries;
+    sl_excerpt picked; /* for the entries */
     struct sl_known_test *tests;
     sl_pool pool;
 } sl_shared;
