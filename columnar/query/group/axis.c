@@ -203,12 +203,8 @@ sluice_status sl_batch_axis_copy(sl_evaluator *evaluator, const sl_batch_axis *l
     const sl_call *call = &decoder->call;
     const sl_lane lane = sl_key_lane(list->axis.kind);
     const size_t length = list->axis.length;
-    sl_coding coding;
     entries->values = NULL;
     sl_pool_reset(call->context, &entries->pool);
-    sl_kept_free(call->context, &entries->kept);
-    if (list->is_kept && sl_part_coding(list->coded, &coding))
-        return sl_kept_copy(call, &entries->kept, &coding);
     SL_NEW(entries->values, sl_pool_take(call, &entries->pool, (length + 1) << lane));
     sl_integer_put(entries->values, lane, length, 0);
     if (list->computed)

@@ -42,7 +42,7 @@ void sl_axis_widen(sl_axis *axis, unsigned parts);
 /* What positions of `inner` are on an axis that holds it, NULL's apart. */
 sl_linear sl_axis_map(const sl_axis *outer, const sl_axis *inner);
 
-/* The entries of a list, as keys or else still encoded. Zeroed ones are empty. */
+/* The entries of a list, as keys or else kept. Zeroed ones are empty. */
 typedef struct sl_axis_entries {
     void *values;
     sl_pool pool;
@@ -69,13 +69,13 @@ typedef struct sl_batch_axis {
     const sl_part *coded; /* whose codes are the positions, or NULL if the key is evaluated */
     sl_part *entries;     /* of a list */
     const struct sl_by_code *computed; /* or else whose distinct strings are the list */
-    bool is_kept;                      /* the list's copy stays encoded */
+    bool is_kept;                      /* the list's entries are kept, rather than all decoded */
 } sl_batch_axis;
 
 /* It is open if the key, which is planned, has neither codes nor narrow bounds. */
 void sl_batch_axis_find(const sl_evaluator *evaluator, const sl_term *key, sl_batch_axis *found);
 
-/* Replaces the entries with a list's. */
+/* Replaces the entries with those of a list that is not kept. */
 sluice_status sl_batch_axis_copy(sl_evaluator *evaluator, const sl_batch_axis *list,
                                  sl_axis_entries *entries);
 

@@ -177,6 +177,9 @@ static sluice_status merge_slice(const sl_call *call, slice *taken, void *grid)
 sluice_status sl_grid_merge(const sl_call *call, sl_grid *grid, sl_grid *other)
 {
     grid->rows += other->rows;
+    for (uint32_t i = 0; i < grid->count; i++)
+        if (grid->entries[i].kept.shared && other->entries[i].kept.shared)
+            SL_TRY(sl_kept_merge(call, &grid->entries[i].kept, &other->entries[i].kept));
     if (grid->kind == SL_GRID_HASHED && other->kind == SL_GRID_HASHED &&
         sl_grid_has_axes(other, grid->axes))
         return sl_shards_merge(call, &grid->shards, &other->shards);

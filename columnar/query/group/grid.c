@@ -72,12 +72,17 @@ void sl_grid_inherit(sl_grid *grid, sl_grid *other)
     }
 }
 
-sluice_status sl_grid_fill_lists(sl_evaluator *evaluator, sl_grid *grid, const sl_batch_axis *batch)
+sluice_status sl_grid_fill_lists(sl_evaluator *evaluator, sl_grid *grid, const sl_batch_axis *batch,
+                                 const sl_selection *selection)
 {
     for (uint32_t i = 0; i < grid->count; i++) {
-        const sl_axis *axis = &grid->axes[i];
-        if (axis->is_list && (!axis->dictionary || sl_axis_entries_are_empty(&grid->entries[i])))
-            SL_TRY(sl_batch_axis_copy(evaluator, &batch[i], &grid->entries[i]));
+        sl_axis_entries *entries = &grid->entries[i];
+        if (!grid->axes[i].is_list)
+            continue;
+        if (batch[i].is_kept)
+            SL_TRY(sl_kept_add(&evaluator->decoder, &entries->kept, batch[i].coded, selection));
+        else if (!grid->axes[i].dictionary || sl_axis_entries_are_empty(entries))
+            SL_TRY(sl_batch_axis_copy(evaluator, &batch[i], entries));
     }
     return SLUICE_OK;
 }

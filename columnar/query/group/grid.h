@@ -55,9 +55,9 @@ void sl_grid_free(sluice_context *context, sl_grid *grid);
 /* Takes the entries that it lacks and that another grid has. */
 void sl_grid_inherit(sl_grid *grid, sl_grid *other);
 
-/* Takes the rest from the batch. */
-sluice_status sl_grid_fill_lists(sl_evaluator *evaluator, sl_grid *grid,
-                                 const sl_batch_axis *batch);
+/* Takes from the batch whatever else its selected rows need. The grid's axes hold the batch's. */
+sluice_status sl_grid_fill_lists(sl_evaluator *evaluator, sl_grid *grid, const sl_batch_axis *batch,
+                                 const sl_selection *selection);
 
 /* The cells that have a group, with any repeats in piles. For a dense grid they are counted. */
 uint64_t sl_grid_count_groups(const sl_grid *grid);

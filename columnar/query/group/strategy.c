@@ -4,9 +4,8 @@
 #include <stdio.h>
 
 enum {
-    ENTRIES_PER_ROW = 16, /* of a shared dictionary, that each row so far makes it worth copying */
-    KEPT_PER_ENTRY = 32, /* that count as one, if they stay encoded and spare rows their decoding */
-    REST_ROWS = 1 << 22  /* that go without a grid, after one that did not pay */
+    ENTRIES_PER_ROW = 16, /* of a shared dictionary, that each row so far makes it worth decoding */
+    REST_ROWS = 1 << 22   /* that go without a grid, after one that did not pay */
 };
 
 sl_strategy_names sl_name_strategies(unsigned set)
@@ -95,9 +94,9 @@ static bool propose_grid(sl_aggregation *aggregation, uint32_t rows)
         sl_axis_widen(&axes[i], PARTS);
         if (axes[i].is_list && !axes[i].dictionary && axes[i].length > rows)
             axes[i] = sl_axis_open(axes[i].kind);
-        if (axes[i].dictionary &&
+        if (axes[i].dictionary && !aggregation->batch[i].is_kept &&
             !(aggregation->grid && aggregation->grid->axes[i].dictionary == axes[i].dictionary))
-            entries += axes[i].length / (aggregation->batch[i].is_kept ? KEPT_PER_ENTRY : 1);
+            entries += axes[i].length;
     }
     if (!is_worth_a_grid(aggregation) || entries > aggregation->credit)
         return false;
@@ -107,16 +106,14 @@ static bool propose_grid(sl_aggregation *aggregation, uint32_t rows)
 
 /* Empties the grid, and then makes one of the proposed axes if it had rows enough for its groups.
  */
-static sluice_status replace_grid(sl_evaluator *evaluator, sl_aggregation *aggregation)
+static sluice_status replace_grid(const sl_call *call, sl_aggregation *aggregation)
 {
-    const sl_call *call = &evaluator->decoder.call;
     sl_grid *old = aggregation->grid;
     if (old && old->rows >= SL_VECTOR && old->rows < 2 * sl_grid_count_groups(old)) {
         aggregation->rest = REST_ROWS + 4 * old->rows;
         return sl_aggregation_drop_grid(call, aggregation);
     }
-    SL_TRY(sl_aggregation_renew_grid(call, aggregation));
-    return sl_grid_fill_lists(evaluator, aggregation->grid, aggregation->batch);
+    return sl_aggregation_renew_grid(call, aggregation);
 }
 
 /* A grid's groups leave in an order that follows from the encodings, so a repeatable aggregation
@@ -137,7 +134,7 @@ static sluice_status fit_grid(sl_evaluator *evaluator, sl_aggregation *aggregati
         return sl_aggregation_reshape_grid(&evaluator->decoder.call, aggregation,
                                            aggregation->proposed);
     *fits = propose_grid(aggregation, rows);
-    return *fits ? replace_grid(evaluator, aggregation) : SLUICE_OK;
+    return *fits ? replace_grid(&evaluator->decoder.call, aggregation) : SLUICE_OK;
 }
 
 static unsigned pick_strategy(const sl_aggregation *aggregation, bool grid_fits)
@@ -182,6 +179,8 @@ sluice_status sl_aggregation_group(sl_evaluator *evaluator, sl_aggregation *aggr
     sl_tiler tiler;
     bool grid_fits;
     SL_TRY(fit_grid(evaluator, aggregation, count, &grid_fits));
+    if (grid_fits && aggregation->grid)
+        SL_TRY(sl_grid_fill_lists(evaluator, aggregation->grid, aggregation->batch, selection));
     sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
     for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
         sl_evaluator_next_tile(evaluator);

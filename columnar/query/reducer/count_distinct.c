@@ -28,7 +28,7 @@ typedef struct store {
      */
     sl_kept kept;
     sl_buffer pending;
-    uint64_t rows; /* since that was copied */
+    uint64_t rows; /* since that was begun */
 } store;
 
 static store *store_of(const sl_accumulator *accumulator)
@@ -333,19 +333,19 @@ static sluice_status settle(const sl_call *call, sl_accumulator *accumulator)
     return SLUICE_OK;
 }
 
-/* Keeps a dictionary once there have been rows enough to pay for its copy. */
+/* Turns to a dictionary once there have been rows enough to pay for a byte for each code. */
 static sluice_status consider_keeping(const sl_call *call, sl_accumulator *accumulator,
-                                      const sl_coding *coding, uint32_t rows)
+                                      const sl_coding *coding, uint32_t rows, bool *keeps)
 {
     enum { ENTRIES_PER_ROW = 64 };
     store *own = store_of(accumulator);
     own->rows += rows;
-    if (own->kept.shared == coding->shared || own->rows * ENTRIES_PER_ROW < coding->count)
+    *keeps = own->kept.shared == coding->shared || own->rows * ENTRIES_PER_ROW >= coding->count;
+    if (!*keeps || own->kept.shared == coding->shared)
         return SLUICE_OK;
     own->rows = 0;
     SL_TRY(settle(call, accumulator));
-    SL_TRY(sl_buffer_pad(call, &own->pending, coding->count));
-    return sl_kept_copy(call, &own->kept, coding);
+    return sl_buffer_pad(call, &own->pending, coding->count);
 }
 
 SL_OWN_FRAME void mark_pending(const sl_kernels *kernels, const sl_part *part, const sl_tile *tile,
@@ -362,14 +362,14 @@ SL_OWN_FRAME void mark_pending(const sl_kernels *kernels, const sl_part *part, c
 static sluice_status merge_pending(const sl_call *call, sl_accumulator *accumulator,
                                    const store *other)
 {
-    const store *own = store_of(accumulator);
+    store *own = store_of(accumulator);
     if (!other || !other->kept.shared)
         return SLUICE_OK;
     if (other->kept.shared != own->kept.shared)
         return add_pending(call, accumulator, other);
     call->kernels->bitmap.logic(own->pending.data, SL_OR, other->pending.data,
                                 8 * own->pending.size, own->pending.data);
-    return SLUICE_OK;
+    return sl_kept_merge(call, &own->kept, &other->kept);
 }
 
 /* Unless they are left pending, it ends as soon as every code has been met. */
@@ -385,16 +385,17 @@ static sluice_status reduce_codes(sl_decoder *decoder, sl_accumulator *accumulat
     if (!*is_done)
         return SLUICE_OK;
     SL_TRY(make_store(call, accumulator));
-    const store *own = store_of(accumulator);
+    store *own = store_of(accumulator);
+    bool keeps = false;
     if (sl_kept_suits(&coding))
-        SL_TRY(consider_keeping(call, accumulator, &coding, rows));
+        SL_TRY(consider_keeping(call, accumulator, &coding, rows, &keeps));
     sl_tiler tiler;
     sl_tile tile;
     sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
-    if (coding.shared && coding.shared == own->kept.shared) {
+    if (keeps) {
         while (sl_tiler_next(&tiler, &tile))
             mark_pending(call->kernels, part, &tile, own->pending.data);
-        return SLUICE_OK;
+        return sl_kept_add(decoder, &own->kept, part, selection);
     }
     SL_TRY(open_codes(call, accumulator, &coding));
     while (own->codes_met < coding.count && sl_tiler_next(&tiler, &tile))
