@@ -29,6 +29,27 @@ sl_predicate sl_predicate_probe(const sl_probe *probe)
         .match = SL_MATCH_PROBE, .possible = SL_ALL_KEYS, .certain = SL_NO_KEYS, .probe = probe};
 }
 
+/* Starts-with is a range, and so is any search for nothing. It ends at the least string above all
+ * that start with the needle, if there is one. */
+sluice_status sl_predicate_search(const sl_call *call, sl_pool *pool, sl_match match,
+                                  sl_slice needle, sl_predicate *predicate)
+{
+    *predicate = (sl_predicate){
+        .match = match, .possible = SL_ALL_KEYS, .certain = SL_NO_KEYS, .from = needle};
+    if (match != SL_MATCH_RANGE && needle.size)
+        return SLUICE_OK;
+    uint8_t *after = NULL;
+    size_t size = needle.size;
+    while (size && needle.data[size - 1] == 0xff)
+        size--;
+    if (size) {
+        SL_NEW(after, sl_pool_copy(call, pool, needle.data, size));
+        after[size - 1]++;
+    }
+    *predicate = sl_predicate_strings(needle, (sl_slice){after, size});
+    return SLUICE_OK;
+}
+
 /* Whether the strings from `from` up to `to` are those that begin with `from`. */
 static bool spans_prefix(sl_slice from, sl_slice to)
 {

@@ -68,6 +68,11 @@ sl_predicate sl_predicate_range(sl_bounds keys);
 sl_predicate sl_predicate_strings(sl_slice from, sl_slice to);
 sl_predicate sl_predicate_probe(const sl_probe *probe);
 
+/* A search for a needle, which it borrows. SL_MATCH_RANGE is for a prefix, and takes from `pool`.
+ */
+sluice_status sl_predicate_search(const sl_call *call, sl_pool *pool, sl_match match,
+                                  sl_slice needle, sl_predicate *predicate);
+
 /* A quick hash of 1 to 32 bits, of a string's size and its first and last eight bytes. The empty
  * string has a bit to itself, since it also stands under NULLs and in rows that do not count. */
 SL_INLINE uint32_t sl_sieve_bit(sl_slice string, unsigned width)

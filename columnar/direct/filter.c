@@ -49,22 +49,6 @@ static sluice_status range_of(sluice_decoder *decoder, const void *low, const vo
     return SLUICE_OK;
 }
 
-/* The least string above all that start with `prefix`, or no string. */
-static sluice_status after_prefix(sluice_decoder *decoder, sl_slice prefix, sl_slice *after)
-{
-    uint8_t *bytes = NULL;
-    while (prefix.size && prefix.data[prefix.size - 1] == 0xff)
-        prefix.size--;
-    if (prefix.size) {
-        SL_NEW(bytes,
-               sl_pool_copy(&decoder->reading.call, &decoder->constants, prefix.data, prefix.size));
-        bytes[prefix.size - 1]++;
-    }
-    *after = (sl_slice){bytes, prefix.size};
-    return SLUICE_OK;
-}
-
-/* Starts-with is a range, and so is any search for nothing. */
 static sluice_status match_of(sluice_decoder *decoder, sl_match match, const void *constant,
                               sl_predicate *predicate)
 {
@@ -72,15 +56,10 @@ static sluice_status match_of(sluice_decoder *decoder, sl_match match, const voi
         return SL_FAIL(&decoder->reading.call, SLUICE_TYPE_MISMATCH,
                        "column '%s' is %s, so it cannot be searched", decoder->type->name,
                        sl_type_name_of(decoder->type).text);
-    sl_slice needle, after;
+    sl_slice needle;
     SL_TRY(copy_string(decoder, constant, &needle));
-    *predicate = (sl_predicate){
-        .match = match, .possible = SL_ALL_KEYS, .certain = SL_NO_KEYS, .from = needle};
-    if (match == SL_MATCH_RANGE || needle.size == 0) {
-        SL_TRY(after_prefix(decoder, needle, &after));
-        *predicate = sl_predicate_strings(needle, after);
-    }
-    return SLUICE_OK;
+    return sl_predicate_search(&decoder->reading.call, &decoder->constants, match, needle,
+                               predicate);
 }
 
 static sluice_status predicate_of(sluice_decoder *decoder, sluice_operator op, const void *constant,

@@ -3,26 +3,14 @@
 
 #include "columnar/query/expression/logic.h"
 
-/* The least string above all that start with `prefix`, or no string. */
-static sl_slice after_prefix(sl_builder *builder, sl_slice prefix)
-{
-    while (prefix.size && prefix.data[prefix.size - 1] == 0xff)
-        prefix.size--;
-    if (prefix.size == 0)
-        return (sl_slice){NULL, 0};
-    const sl_slice after = sl_builder_copy(builder, prefix.data, prefix.size);
-    if (after.data)
-        ((uint8_t *)after.data)[after.size - 1]++;
-    return after;
-}
-
 const sl_term *sl_term_match(sl_builder *builder, const sl_term *text, sl_match match,
                              sl_slice needle)
 {
-    sl_predicate predicate = {
-        .match = match, .possible = SL_ALL_KEYS, .certain = SL_NO_KEYS, .from = needle};
-    if (match == SL_MATCH_RANGE || needle.size == 0)
-        predicate = sl_predicate_strings(needle, after_prefix(builder, needle));
+    sl_predicate predicate;
+    if (builder->status != SLUICE_OK ||
+        !sl_builder_note(builder, sl_predicate_search(&builder->call, &builder->pool, match, needle,
+                                                      &predicate)))
+        return NULL;
     return sl_term_test(builder, text, predicate);
 }
 
