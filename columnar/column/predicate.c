@@ -4,6 +4,15 @@
 
 #include <math.h>
 
+sluice_status sl_bloom_start(const sl_call *call, sl_pool *pool, size_t bits, sl_bloom *bloom)
+{
+    enum { LEAST_WIDTH = 8, MOST_WIDTH = 26 };
+    const unsigned width = SL_MIN(SL_MAX(sl_bit_width(bits / 32), LEAST_WIDTH), MOST_WIDTH);
+    bloom->shift = 32 - width;
+    SL_NEW(bloom->words, sl_pool_alloc(call, pool, sizeof(uint32_t) << width));
+    return SLUICE_OK;
+}
+
 sl_predicate sl_predicate_range(sl_bounds keys)
 {
     return (sl_predicate){.match = SL_MATCH_RANGE, .possible = keys, .certain = keys};

@@ -24,6 +24,9 @@ typedef struct sl_set {
     unsigned sieve_width;
 } sl_set;
 
+/* An empty Bloom filter of at least so many bits, within limits, in `pool`. */
+sluice_status sl_bloom_start(const sl_call *call, sl_pool *pool, size_t bits, sl_bloom *bloom);
+
 /* A test that encodings cannot look into, and may only show values to. It is the first member of
  * whatever it needs. */
 typedef struct sl_probe {

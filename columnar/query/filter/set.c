@@ -62,10 +62,7 @@ static sluice_status index_numbers(sl_builder *builder, sl_set *set, sl_bounds b
         return SLUICE_OK;
     }
     /* One to two words for each key, so that about one stranger in a thousand gets through. */
-    const unsigned width = SL_MAX(sl_bit_width(set->count), 8u);
-    set->bloom.shift = 32 - width;
-    SL_NEW(set->bloom.words,
-           sl_pool_alloc(&builder->call, &builder->pool, sizeof(uint32_t) << width));
+    SL_TRY(sl_bloom_start(&builder->call, &builder->pool, (size_t)set->count * 32, &set->bloom));
     for (uint32_t i = 0; i < set->count;) {
         uint64_t words[SL_VECTOR];
         uint32_t ids[SL_VECTOR], n = 0;

@@ -10,9 +10,7 @@ enum {
     COARSE_WIDTH = 16,    /* there are 2^this cells at most, unless each is one value */
     SMALL_SPAN = 1 << 18, /* of keys that get a cell for each value, however few they are */
     CELLS_PER_KEY = 32,
-    BLOOM_BITS_PER_KEY = 12, /* at least */
-    LEAST_BLOOM_WIDTH = 8,
-    MOST_BLOOM_WIDTH = 26
+    BLOOM_BITS_PER_KEY = 12 /* at least */
 };
 
 static size_t cell_of(const sl_key_set *set, sl_i128 key)
@@ -101,12 +99,8 @@ static unsigned width_of(sl_u128 span)
 
 static sluice_status start_bloom(const sl_call *call, sl_key_set *set, size_t count)
 {
-    const unsigned needed = sl_bit_width(count * BLOOM_BITS_PER_KEY / 32);
-    const unsigned width = SL_MIN(SL_MAX(needed, LEAST_BLOOM_WIDTH), MOST_BLOOM_WIDTH);
     set->shift = SL_MAX(width_of(sl_bounds_span(set->bounds)), COARSE_WIDTH) - COARSE_WIDTH;
-    set->bloom.shift = 32 - width;
-    SL_NEW(set->bloom.words, sl_pool_alloc(call, &set->pool, sizeof(uint32_t) << width));
-    return SLUICE_OK;
+    return sl_bloom_start(call, &set->pool, count * BLOOM_BITS_PER_KEY, &set->bloom);
 }
 
 sluice_status sl_key_set_init(const sl_call *call, sl_key_set *set, sl_form form, const void *keys,
