@@ -313,17 +313,6 @@ const sl_term *sl_term_with(sl_builder *builder, const sl_type *type, const sl_t
     return sl_term_arithmetic(builder, type, left, op, constant);
 }
 
-uint64_t sl_term_factor(const sl_term *value, const sl_term **units)
-{
-    uint32_t variable;
-    if (value->kind != SL_TERM_CALL || value->call.function != &sl_function_multiply ||
-        !sl_call_variable(value, &variable))
-        return 0;
-    const sl_i128 factor = sl_term_reach(value->operands[1 - variable]).low;
-    *units = value->operands[variable];
-    return factor > 0 && factor <= INT64_MAX ? (uint64_t)factor : 0;
-}
-
 const sl_term *sl_term_line(const sl_term *value, sl_straight_line *line)
 {
     uint32_t variable;

@@ -21,9 +21,6 @@ const sl_term *sl_term_arithmetic(sl_builder *builder, const sl_type *type, cons
 const sl_term *sl_term_with(sl_builder *builder, const sl_type *type, const sl_term *left,
                             sl_arithmetic op, sl_i128 right);
 
-/* If a value is some `units` times a positive constant, gives that, and otherwise 0. */
-uint64_t sl_term_factor(const sl_term *value, const sl_term **units);
-
 /* slope * x + offset */
 typedef struct sl_straight_line {
     sl_i128 slope, offset;

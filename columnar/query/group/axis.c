@@ -159,8 +159,10 @@ static bool start_computed_list(sl_batch_axis *list, const sl_by_code *by_code)
 static bool start_computed_line(const sl_evaluator *evaluator, sl_batch_axis *line,
                                 sl_bounds bounds)
 {
-    const sl_term *units;
-    const uint64_t factor = sl_term_factor(line->key, &units);
+    sl_straight_line of;
+    const sl_term *units = sl_term_line(line->key, &of);
+    const uint64_t factor =
+        units && !of.offset && of.slope > 0 && of.slope <= INT64_MAX ? (uint64_t)of.slope : 0;
     const sl_bounds range = factor ? evaluator->slots[units->slot].bounds : SL_ALL_KEYS;
     const bool is_multiple = sl_bounds_hold((sl_bounds){INT64_MIN, INT64_MAX}, range) &&
                              range.low * factor == bounds.low && range.high * factor == bounds.high;
