@@ -75,10 +75,29 @@ typedef struct total {
     bool is_known;
 } total;
 
-SL_OWN_FRAME sluice_status sum_by_reading(sl_evaluator *evaluator, const sl_selection *rows,
-                                          total *of)
+/* Starts on a column. Its sum is known if the encoding has a short cut. */
+SL_OWN_FRAME sluice_status sum_on_codes(sl_evaluator *evaluator, const sl_accumulator *accumulator,
+                                        const sl_term *column, const sl_selection *selection,
+                                        uint32_t count, total *of)
+{
+    sl_decoder *decoder = &evaluator->decoder;
+    sl_part *part = part_of(evaluator, column);
+    sl_selection spare;
+    const sl_selection *valid = rows_of(accumulator, part, selection, &spare);
+    *of = (total){column, accumulator->measure.where, .is_known = true,
+                  .rows = valid == selection ? count
+                                             : sl_selection_count(decoder->call.kernels, valid)};
+    return of->rows ? sl_part_sum(decoder, part, valid, &of->sum, &of->is_known) : SLUICE_OK;
+}
+
+SL_OWN_FRAME sluice_status sum_by_reading(sl_evaluator *evaluator,
+                                          const sl_accumulator *accumulator,
+                                          const sl_selection *selection, total *of)
 {
     const sl_kernels *kernels = evaluator->decoder.call.kernels;
+    sl_selection spare;
+    const sl_selection *rows =
+        rows_of(accumulator, part_of(evaluator, of->column), selection, &spare);
     sl_tiler tiler;
     sl_tiler_start(&tiler, kernels, rows, SL_DENSE_FROM);
     of->sum = 0;
@@ -94,8 +113,8 @@ SL_OWN_FRAME sluice_status sum_by_reading(sl_evaluator *evaluator, const sl_sele
 }
 
 /* A column that has to be read is left to the tiles, which other measures share. */
-SL_OWN_FRAME sluice_status reduce_line(sl_evaluator *evaluator, sl_accumulator *accumulator,
-                                       const sl_selection *selection, uint32_t count, total *of)
+static sluice_status reduce_line(sl_evaluator *evaluator, sl_accumulator *accumulator,
+                                 const sl_selection *selection, uint32_t count, total *of)
 {
     const sl_call *call = &evaluator->decoder.call;
     const sl_measure *measure = &accumulator->measure;
@@ -103,19 +122,10 @@ SL_OWN_FRAME sluice_status reduce_line(sl_evaluator *evaluator, sl_accumulator *
     const sl_term *column = find_line(evaluator, measure->values[0], &line);
     if (!column)
         return SLUICE_OK;
-    const bool is_plain = column == measure->values[0];
-    if (column != of->column || measure->where != of->where || !(of->is_known || is_plain)) {
-        sl_part *part = part_of(evaluator, column);
-        sl_selection spare;
-        const sl_selection *valid = rows_of(accumulator, part, selection, &spare);
-        *of =
-            (total){column, measure->where, .is_known = true,
-                    .rows = valid == selection ? count : sl_selection_count(call->kernels, valid)};
-        if (of->rows)
-            SL_TRY(sl_part_sum(&evaluator->decoder, part, valid, &of->sum, &of->is_known));
-        if (!of->is_known && !is_plain)
-            SL_TRY(sum_by_reading(evaluator, valid, of));
-    }
+    if (column != of->column || measure->where != of->where)
+        SL_TRY(sum_on_codes(evaluator, accumulator, column, selection, count, of));
+    if (!of->is_known && column != measure->values[0])
+        SL_TRY(sum_by_reading(evaluator, accumulator, selection, of));
     sl_i128 sum;
     accumulator->is_done = of->is_known && multiply_add(line.offset, of->rows, 0, &sum) &&
                            multiply_add(line.slope, of->sum, sum, &sum);
