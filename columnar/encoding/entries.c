@@ -26,21 +26,12 @@ static sluice_status keep_strings(sl_decoder *decoder, const sl_entries *entries
     return are_strings ? sl_slices_keep(&decoder->call, pool, values, n) : SLUICE_OK;
 }
 
-static void note_edges(const sl_slice *strings, size_t n, uint8_t *firsts, uint8_t *lasts)
-{
-    for (size_t i = 0; i < n; i++) {
-        const sl_slice string = strings[i];
-        firsts[i] = string.size ? string.data[0] : 0;
-        lasts[i] = string.size ? string.data[string.size - 1] : 0;
-    }
-}
-
 static sluice_status decode_all(sl_decoder *decoder, sl_entries *entries, sl_lane lane)
 {
     sl_part *part = &entries->part;
     sl_pool *pool = pool_of(decoder, entries);
     uint8_t *decoded, *edges = NULL;
-    if (entries->pool && part->type->storage == SL_STORE_BYTES)
+    if (entries->picked)
         SL_NEW(edges, sl_pool_take(&decoder->call, pool, 2 * (size_t)part->rows));
     SL_NEW(decoded, sl_pool_take(&decoder->call, pool, ((size_t)part->rows + 1) << lane));
     for (uint32_t vector = 0; vector < sl_vectors(part->rows); vector++) {
@@ -50,8 +41,6 @@ static sluice_status decode_all(sl_decoder *decoder, sl_entries *entries, sl_lan
         sl_decoder_next_tile(decoder);
         SL_TRY(sl_part_copy(decoder, part, &tile, lane, values));
         SL_TRY(keep_strings(decoder, entries, pool, values, tile.n));
-        if (edges)
-            note_edges(values, tile.n, edges + first, edges + part->rows + first);
     }
     memset(decoded + ((size_t)part->rows << lane), 0, (size_t)1 << lane);
     if (part->type->storage == SL_STORE_BYTES) {
@@ -172,11 +161,23 @@ sluice_status sl_entries_extremes(sl_decoder *decoder, sl_entries *entries, cons
     return sl_entries_look_up(decoder, entries, ends, 2, sl_value_lane(entries->part.type), out);
 }
 
-bool sl_entries_read_edges(const sl_kernels *kernels, const sl_entries *entries,
-                           const sl_codes *codes, uint32_t vector, bool is_last, uint8_t *out)
+static void note_edges(const sl_slice *strings, size_t n, uint8_t *edges)
+{
+    for (size_t i = 0; i < n; i++) {
+        const sl_slice string = strings[i];
+        edges[i] = string.size ? string.data[0] : 0;
+        edges[n + i] = string.size ? string.data[string.size - 1] : 0;
+    }
+}
+
+bool sl_entries_read_edges(const sl_kernels *kernels, sl_entries *entries, const sl_codes *codes,
+                           uint32_t vector, bool is_last, uint8_t *out)
 {
     if (!entries->edges)
         return false;
+    if (!entries->has_edges)
+        note_edges(entries->decoded[SL_LANE128], entries->part.rows, entries->edges);
+    entries->has_edges = true;
     _Alignas(SL_ALIGNMENT) uint32_t unpacked[SL_VECTOR];
     const sl_tile tile = sl_dense_tile(codes->rows, vector);
     sl_codes_read(kernels, codes, &tile, SL_IDENTITY, SL_LANE32, unpacked);

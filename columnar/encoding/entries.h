@@ -14,6 +14,7 @@ typedef struct sl_entries {
     const void *decoded[SL_LANE128 + 1];
     size_t longest;     /* of those strings */
     uint8_t *edges;     /* each shared string's first byte, then each one's last */
+    bool has_edges;     /* they are noted when first asked for */
     size_t asked;       /* entries picked out without them */
     sl_excerpt *picked; /* some of those, if they are shared strings, or else NULL */
     uint64_t text_size; /* of the decoded entries, if it is known */
@@ -39,8 +40,8 @@ sluice_status sl_entries_extremes(sl_decoder *decoder, sl_entries *entries, cons
                                   const sl_selection *selection, void *out);
 
 /* As sl_part_read_edges, once the entries have been decoded. */
-bool sl_entries_read_edges(const sl_kernels *kernels, const sl_entries *entries,
-                           const sl_codes *codes, uint32_t vector, bool is_last, uint8_t *out);
+bool sl_entries_read_edges(const sl_kernels *kernels, sl_entries *entries, const sl_codes *codes,
+                           uint32_t vector, bool is_last, uint8_t *out);
 
 /* The entries that pass a test: those of the set if it has bits, the few if there are any, or else
  * those inside or outside a range. */
