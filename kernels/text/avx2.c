@@ -3,7 +3,6 @@
 #include "kernels/text/coded.h"
 #include "kernels/text/compare.h"
 #include "kernels/text/search.h"
-#include "kernels/text/splice.h"
 
 SL_INLINE reg is_byte(const uint8_t *text, uint8_t byte)
 {
@@ -132,10 +131,39 @@ static void expand(const sl_symbol_list *list, const uint8_t *codes, uint32_t *o
     sl_text_scalar.expand(list, codes, offsets, n, out);
 }
 
+/* The head of each string stays in registers for the next. To load it again would wait for the
+ * overlapping stores that wrote it. */
 static void splice(const uint8_t *suffixes, const uint32_t *prefixes, const uint32_t *offsets,
                    size_t n, uint8_t *out)
 {
-    sl_splice(suffixes, prefixes, offsets, n, out);
+    enum { HEAD = SL_TEXT_MARGIN };
+    _Alignas(64) uint8_t ones_then_zeros[2 * HEAD] = {0};
+    memset(ones_then_zeros, UINT8_MAX, HEAD);
+    const uint8_t *before = out;
+    reg head[HEAD / REG];
+    SL_UNROLL
+    for (size_t r = 0; r < HEAD / REG; r++)
+        head[r] = zero();
+    for (size_t i = 0; i < n; i++) {
+        const size_t prefix = prefixes[i], size = offsets[i + 1] - offsets[i];
+        const size_t kept = prefix < HEAD ? prefix : HEAD;
+        SL_UNROLL
+        for (size_t r = 0; r < HEAD / REG; r++)
+            head[r] = choose(load(ones_then_zeros + HEAD - kept + r * REG), head[r],
+                             load(suffixes - kept + r * REG));
+        SL_UNROLL
+        for (size_t r = 0; r < HEAD / REG; r++)
+            store(out + r * REG, head[r]);
+        if (size > HEAD) {
+            const size_t rest = prefix + HEAD - kept;
+            if (prefix > HEAD)
+                memcpy(out + HEAD, before + HEAD, prefix - HEAD);
+            memmove(out + rest, suffixes + rest - prefix, size - rest);
+        }
+        suffixes += size - prefix;
+        before = out;
+        out += size;
+    }
 }
 
 const sl_text_kernels sl_text_avx2 = {
