@@ -4,6 +4,7 @@
 #include "columnar/query/evaluator/call.h"
 
 #include "columnar/query/evaluator/by_code.h"
+#include "columnar/query/function/text/length.h"
 
 /* The rows that a code or a run must stand for, on average, to pay for itself. */
 enum { ROWS_PER_CODE = 2, ROWS_PER_RUN = 4 };
@@ -69,10 +70,8 @@ static sluice_status compute_vector(sl_evaluator *evaluator, sl_planned_call *pl
     const sl_term *call = plan->in.term;
     const sl_tile tile = sl_dense_tile(by_code->count, vector);
     const size_t first = sl_tile_row(&tile, 0);
-    const sl_function *function = call->call.function;
     void *out = sl_output_at(plan->in.form.lane, by_code->results.values, first);
-    *is_done = !inner && by_code->coding.entries && function->gives_size &&
-               function->gives_size(call) &&
+    *is_done = !inner && by_code->coding.entries && sl_call_gives_size(call) &&
                sl_part_read_sizes(plan->in.call->kernels, by_code->coding.entries, vector, out);
     if (*is_done)
         return SLUICE_OK;

@@ -76,10 +76,6 @@ struct sl_function {
      * reads its operands' validity, and writes its own. Its typing rule applies sl_term_guard. */
     void (*needs)(const sl_invocation *in, uint32_t operand, uint8_t *rows);
 
-    /* Whether a call gives just the bytes of its one string, which then need not be decoded. Its
-     * bounds must give it a lane of 32 bits. */
-    bool (*gives_size)(const sl_term *call);
-
     /* For each row, in tests of a packed column, if that is far more than for arithmetic. */
     float cost;
 

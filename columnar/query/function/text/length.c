@@ -1,5 +1,6 @@
 /* length: in characters for a string, and in bytes for binary. */
-#include "columnar/query/expression/function.h"
+#include "columnar/query/function/text/length.h"
+
 #include "columnar/query/function/step/fit.h"
 #include "columnar/query/function/text/characters.h"
 
@@ -23,7 +24,7 @@ static bool bounds(const sl_term *call, const sl_bounds *operands, sl_bounds *re
     return true;
 }
 
-static bool gives_size(const sl_term *call)
+static bool counts_bytes(const sl_term *call)
 {
     return !*(const bool *)sl_parameters_of(call);
 }
@@ -52,7 +53,7 @@ static sluice_status compute(const sl_invocation *in)
     const size_t n = in->n;
     for (size_t i = 0; i < n; i++)
         lengths[i] = (int32_t)strings[i].size;
-    if (gives_size(in->term))
+    if (counts_bytes(in->term))
         return SLUICE_OK;
     for (size_t i = 0, stop; i < n; i = stop) {
         for (stop = i + 1;
@@ -66,7 +67,10 @@ static sluice_status compute(const sl_invocation *in)
     return SLUICE_OK;
 }
 
-const sl_function sl_function_length = {"length",         .operands = 1,
-                                        .bind = bind,     .compute = compute,
-                                        .bounds = bounds, .gives_size = gives_size,
-                                        .cost = 100};
+const sl_function sl_function_length = {"length",           .operands = 1,    .bind = bind,
+                                        .compute = compute, .bounds = bounds, .cost = 100};
+
+bool sl_call_gives_size(const sl_term *call)
+{
+    return call->call.function == &sl_function_length && counts_bytes(call);
+}
