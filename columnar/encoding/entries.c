@@ -60,28 +60,65 @@ static size_t most_picks(const sl_entries *entries)
 }
 
 /* Once shared strings have been picked often, each is remembered, since many rows may have few.
- * That stops where decoding them all would begin. Writes those that are known. */
-static sluice_status recall(sl_decoder *decoder, sl_entries *entries, const uint32_t *codes,
-                            size_t n, sl_slice *out)
+ * That stops where decoding them all would begin. */
+static bool should_remember(const sl_entries *entries, size_t n)
 {
     enum { OFTEN = 256 };
-    sl_excerpt *picked = entries->picked;
-    if (entries->asked + n >= OFTEN && entries->asked + n < most_picks(entries)) {
-        SL_TRY(sl_excerpt_want(&decoder->call, picked, codes, n));
-        entries->asked += sl_excerpt_lacking(picked);
-        SL_TRY(sl_excerpt_sort(&decoder->call, picked));
-        SL_TRY(sl_excerpt_decode(decoder, picked, &entries->part));
-    }
-    sl_excerpt_read(picked, codes, n, out);
+    return entries->asked + n >= OFTEN && entries->asked + n < most_picks(entries);
+}
+
+sluice_status sl_entries_foresee(sl_decoder *decoder, sl_entries *entries, const sl_part *part,
+                                 const sl_selection *selection)
+{
+    if (!entries->picked || entries->decoded[SL_LANE128] || entries->asked >= most_picks(entries))
+        return SLUICE_OK;
+    sl_selection *copy;
+    SL_NEW(copy, sl_pool_take(&decoder->call, &decoder->batch, sizeof *copy));
+    sl_selection_copy(copy, selection);
+    entries->reader = part;
+    entries->foreseen = copy;
     return SLUICE_OK;
 }
 
-/* Each string may take the decoding of its neighbours, so it alone is kept, in `pool`. */
+/* A tile with many new strings has those of the rest of its batch picked with them, so that no
+ * block is decoded twice. If that makes too many, none is. */
+static sluice_status remember(sl_decoder *decoder, sl_entries *entries, const uint32_t *codes,
+                              size_t n)
+{
+    enum { MANY = 32 };
+    sl_excerpt *picked = entries->picked;
+    SL_TRY(sl_excerpt_want(&decoder->call, picked, codes, n));
+    if (entries->foreseen && sl_excerpt_lacking(picked) >= MANY) {
+        SL_TRY(sl_excerpt_want_rows(decoder, picked, entries->reader, entries->foreseen));
+        entries->foreseen = NULL;
+    }
+    entries->asked += sl_excerpt_lacking(picked);
+    if (entries->asked >= most_picks(entries))
+        return SLUICE_OK;
+    SL_TRY(sl_excerpt_sort(&decoder->call, picked));
+    return sl_excerpt_decode(decoder, picked, &entries->part);
+}
+
+/* Writes the strings that are remembered, by now. The others have no data. */
+static sluice_status recall(sl_decoder *decoder, sl_entries *entries, const uint32_t *codes,
+                            size_t n, sl_slice *out, bool *has_all)
+{
+    *has_all = sl_excerpt_read(entries->picked, codes, n, out);
+    if (*has_all || !should_remember(entries, n))
+        return SLUICE_OK;
+    sl_decoder_swap_tiles(decoder);
+    sl_decoder_next_tile(decoder);
+    const sluice_status status = remember(decoder, entries, codes, n);
+    sl_decoder_swap_tiles(decoder);
+    *has_all = sl_excerpt_read(entries->picked, codes, n, out);
+    return status;
+}
+
+/* Each string may take the decoding of its neighbours, so it alone is kept, in `pool`. Shared
+ * strings have been recalled. */
 static sluice_status pick_each(sl_decoder *decoder, sl_entries *entries, const uint32_t *codes,
                                size_t n, sl_lane lane, sl_pool *pool, void *out)
 {
-    if (entries->picked)
-        SL_TRY(recall(decoder, entries, codes, n, out));
     for (size_t i = 0; i < n; i++) {
         void *value = sl_output_at(lane, out, i);
         if (entries->picked && ((const sl_slice *)value)->data)
@@ -124,6 +161,11 @@ sluice_status sl_entries_expect(sl_decoder *decoder, sl_entries *entries, size_t
 sluice_status sl_entries_look_up(sl_decoder *decoder, sl_entries *entries, const uint32_t *codes,
                                  size_t n, sl_lane lane, void *out)
 {
+    bool has_all = false;
+    if (entries->picked && !entries->decoded[lane])
+        SL_TRY(recall(decoder, entries, codes, n, out, &has_all));
+    if (has_all)
+        return SLUICE_OK;
     SL_TRY(sl_entries_expect(decoder, entries, n, lane));
     if (entries->decoded[lane]) {
         decoder->call.kernels->select.take(lane, entries->decoded[lane], codes, n, out);

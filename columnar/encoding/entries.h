@@ -18,6 +18,10 @@ typedef struct sl_entries {
     size_t asked;       /* entries picked out without them */
     sl_excerpt *picked; /* some of those, if they are shared strings, or else NULL */
     uint64_t text_size; /* of the decoded entries, if it is known */
+
+    /* Rows of this batch that may be read, if their strings have not been picked yet. */
+    const sl_part *reader;
+    const sl_selection *foreseen; /* or NULL */
 } sl_entries;
 
 /* Of a coding that has entries, whose part is always the first member of these. */
@@ -28,6 +32,10 @@ static inline sl_entries *sl_entries_of(const sl_coding *coding)
 
 /* Decodes every entry, if that pays now that `n` more rows will be read. */
 sluice_status sl_entries_expect(sl_decoder *decoder, sl_entries *entries, size_t n, sl_lane lane);
+
+/* Says that the selected rows of a part with these entries will probably be read in this batch. */
+sluice_status sl_entries_foresee(sl_decoder *decoder, sl_entries *entries, const sl_part *part,
+                                 const sl_selection *selection);
 
 /* The entries that `n` codes stand for. Strings last until the decoder's next tile. */
 sluice_status sl_entries_look_up(sl_decoder *decoder, sl_entries *entries, const uint32_t *codes,

@@ -40,6 +40,24 @@ sluice_status sl_excerpt_want(const sl_call *call, sl_excerpt *excerpt, const ui
     return SLUICE_OK;
 }
 
+sluice_status sl_excerpt_want_rows(sl_decoder *decoder, sl_excerpt *excerpt, const sl_part *part,
+                                   const sl_selection *selection)
+{
+    const sl_call *call = &decoder->call;
+    uint32_t *codes;
+    sl_tiler *tiler;
+    SL_NEW(codes, sl_pool_take(call, &decoder->tile, SL_VECTOR * sizeof *codes));
+    SL_NEW(tiler, sl_pool_take(call, &decoder->tile, sizeof *tiler));
+    sl_tiler_start(tiler, call->kernels, selection, SL_DENSE_FROM);
+    for (sl_tile tile; sl_tiler_next(tiler, &tile);) {
+        sl_part_read_codes(call->kernels, part, &tile, SL_IDENTITY, SL_LANE32, codes);
+        if (tile.mask)
+            call->kernels->select.compress(SL_LANE32, codes, tile.n, tile.mask, codes);
+        SL_TRY(sl_excerpt_want(call, excerpt, codes, tile.selected));
+    }
+    return SLUICE_OK;
+}
+
 sluice_status sl_excerpt_sort(const sl_call *call, sl_excerpt *excerpt)
 {
     const size_t first = count_decoded(excerpt), n = sl_excerpt_lacking(excerpt);
@@ -84,18 +102,22 @@ sluice_status sl_excerpt_decode(sl_decoder *decoder, sl_excerpt *excerpt, sl_par
     return SLUICE_OK;
 }
 
-void sl_excerpt_read(const sl_excerpt *excerpt, const uint32_t *codes, size_t n, sl_slice *out)
+bool sl_excerpt_read(const sl_excerpt *excerpt, const uint32_t *codes, size_t n, sl_slice *out)
 {
     const sl_slice *strings = (const sl_slice *)excerpt->strings.data;
     const size_t decoded = count_decoded(excerpt);
+    bool has_all = true;
     uint64_t words[PIECE];
     uint32_t ids[PIECE];
     for (size_t first = 0; first < n; first += PIECE) {
         const size_t count = widen_piece(codes + first, n - first, words);
         sl_table_find_words(&excerpt->codes, words, count, ids);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
+            has_all &= ids[i] < decoded;
             out[first + i] = ids[i] < decoded ? strings[ids[i]] : (sl_slice){0};
+        }
     }
+    return has_all;
 }
 
 sluice_status sl_excerpt_merge(const sl_call *call, sl_excerpt *excerpt, const sl_excerpt *other)

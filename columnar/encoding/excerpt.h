@@ -18,8 +18,11 @@ typedef struct sl_excerpt {
 
 void sl_excerpt_free(sluice_context *context, sl_excerpt *excerpt);
 
+/* Some codes, or those of the selected rows of a part. */
 sluice_status sl_excerpt_want(const sl_call *call, sl_excerpt *excerpt, const uint32_t *codes,
                               size_t n);
+sluice_status sl_excerpt_want_rows(sl_decoder *decoder, sl_excerpt *excerpt, const sl_part *part,
+                                   const sl_selection *selection);
 
 /* The codes that are wanted, but not decoded. */
 static inline size_t sl_excerpt_lacking(const sl_excerpt *excerpt)
@@ -33,8 +36,9 @@ sluice_status sl_excerpt_sort(const sl_call *call, sl_excerpt *excerpt);
 size_t sl_excerpt_count_blocks(const sl_excerpt *excerpt);
 sluice_status sl_excerpt_decode(sl_decoder *decoder, sl_excerpt *excerpt, sl_part *entries);
 
-/* The strings last as long as the excerpt. One that it lacks has no data. Thread-safe. */
-void sl_excerpt_read(const sl_excerpt *excerpt, const uint32_t *codes, size_t n, sl_slice *out);
+/* The strings last as long as the excerpt. One that it lacks has no data, and makes it return
+ * false. Thread-safe. */
+bool sl_excerpt_read(const sl_excerpt *excerpt, const uint32_t *codes, size_t n, sl_slice *out);
 
 /* Adds copies of the strings of another, of the same dictionary. Neither lacks any. */
 sluice_status sl_excerpt_merge(const sl_call *call, sl_excerpt *excerpt, const sl_excerpt *other);

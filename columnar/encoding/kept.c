@@ -9,23 +9,6 @@ static sluice_status copy(const sl_call *call, sl_kept *kept, const void *bytes,
     return sl_buffer_append(call, &kept->bytes, bytes, size);
 }
 
-/* Not inlined, for its frame. */
-__attribute__((noinline)) static sluice_status want_rows(const sl_call *call, sl_excerpt *excerpt,
-                                                         const sl_part *part,
-                                                         const sl_selection *selection)
-{
-    _Alignas(SL_ALIGNMENT) uint32_t codes[SL_VECTOR];
-    sl_tiler tiler;
-    sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
-    for (sl_tile tile; sl_tiler_next(&tiler, &tile);) {
-        sl_part_read_codes(call->kernels, part, &tile, SL_IDENTITY, SL_LANE32, codes);
-        if (tile.mask)
-            call->kernels->select.compress(SL_LANE32, codes, tile.n, tile.mask, codes);
-        SL_TRY(sl_excerpt_want(call, excerpt, codes, tile.selected));
-    }
-    return SLUICE_OK;
-}
-
 /* Adds to the cost. An excerpt may cost half as much as a copy, which is all that it can waste. */
 static bool affords(sl_kept *kept, const sl_coding *coding, uint64_t cost)
 {
@@ -47,7 +30,7 @@ static sluice_status add_to_excerpt(sl_decoder *decoder, sl_kept *kept, const sl
     *is_done = false;
     if (scans_most || !affords(kept, coding, rows * ROW_COST))
         return SLUICE_OK;
-    SL_TRY(want_rows(call, excerpt, part, selection));
+    SL_TRY(sl_excerpt_want_rows(decoder, excerpt, part, selection));
     if (!affords(kept, coding, sl_excerpt_lacking(excerpt) * STRING_COST))
         return SLUICE_OK;
     SL_TRY(sl_excerpt_sort(call, excerpt));

@@ -39,6 +39,7 @@ sluice_status sl_shared_open(sl_decoder *decoder, const sl_type *type, sl_shared
         shared->tests = NULL;
     }
     shared->entries.picked = type->storage == SL_STORE_BYTES ? &shared->picked : NULL;
+    shared->entries.foreseen = NULL;
     sl_parser_take(&parser, head->lists * sizeof(uint32_t));
     return sl_part_open_entries(decoder, &parser, type, &shared->entries.part);
 }

@@ -2,6 +2,8 @@
 
 #include "columnar/encoding/codes/lengths.h"
 
+enum { SLIGHT_GAP = 4 }; /* rows that end a block, and cost less to decode than to leave out */
+
 static void enter(const sl_kernels *kernels, const sl_block_reader *reader, uint32_t vector,
                   uint32_t *offsets)
 {
@@ -50,7 +52,7 @@ sluice_status sl_blocks_read(sl_decoder *decoder, const sl_block_reader *reader,
         enter(decoder->call.kernels, reader, rows[first] / SL_VECTOR, offsets);
         for (uint32_t i = first; i < end;) {
             uint32_t stop = i + 1;
-            while (stop < end && rows[stop] / SL_BLOCK <= rows[stop - 1] / SL_BLOCK + 1)
+            while (stop < end && rows[stop] - rows[stop] % SL_BLOCK <= rows[stop - 1] + SLIGHT_GAP)
                 stop++;
             SL_TRY(decode_rows(decoder, reader, offsets, rows[i], rows[stop - 1], &text));
             for (; i < stop; i++) {

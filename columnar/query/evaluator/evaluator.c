@@ -155,6 +155,9 @@ plan_slot(sl_evaluator *evaluator, const sl_term *term, const sl_selection *sele
     sl_encoded *encoded;
     if (sl_term_is_stored(term))
         SL_TRY(sl_evaluator_open(evaluator, term, &encoded));
+    if (slot->is_shared)
+        SL_TRY(sl_entries_foresee(&evaluator->decoder, &slot->shared->entries,
+                                  sl_encoded_part(slot->encoded), selection));
     slot->bounds = bounds_in(evaluator->view, term, slot);
     slot->values.form = sl_form_for(term->type, slot->bounds);
     switch (term->kind) {

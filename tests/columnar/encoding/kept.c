@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROWS = 60000, SIZE = 64, DIGITS = 8 };
-typedef enum purpose { GROUPS, DISTINCT, VALUES } purpose;
+enum { ROWS = 65000, SIZE = 64, DIGITS = 8 };
+typedef enum purpose { GROUPS, DISTINCT, VALUES, COMPUTED } purpose;
 
 /* Each row has a name of its own, which begins with its number. */
 static char names[ROWS][SIZE + 1];
@@ -43,8 +43,10 @@ static void start(purpose of)
         sluice_query_aggregate(query, "n", SLUICE_COUNT, sluice_bool(query, true));
     } else if (of == DISTINCT) {
         sluice_query_aggregate_by(query, "n", "count_distinct", &x, 1);
-    } else {
+    } else if (of == VALUES) {
         sluice_query_select(query, NULL, x);
+    } else {
+        sluice_query_select(query, "x", sluice_call(query, "fill_null", (sluice_expr[]){x, x}, 2));
     }
     CHECK_OK(sluice_query_prepare(query, &test_error));
 }
@@ -166,7 +168,7 @@ static void run_every_pair(purpose of)
     for (size_t i = 0; i < SL_COUNT(combs); i++)
         for (size_t j = 0; j < SL_COUNT(combs); j++) {
             CHECK_OK(run(of, combs[i], combs[j], false));
-            if (of != VALUES)
+            if (of <= DISTINCT)
                 CHECK_OK(run(of, combs[i], combs[j], true));
         }
     stop();
@@ -185,6 +187,7 @@ Test(kept, distinct_counts_are_right_from_excerpts_and_copies_in_any_order)
 Test(kept, values_are_right_whether_picked_remembered_or_all_decoded)
 {
     run_every_pair(VALUES);
+    run_every_pair(COMPUTED);
 }
 
 static size_t peak_of(purpose of, comb rows)
@@ -209,12 +212,12 @@ Test(kept, the_dictionary_is_copied_only_for_rows_that_pay_for_it)
 Test(kept, any_allocation_may_fail)
 {
     const comb sparse = {3, 300, 5};
-    for (purpose of = GROUPS; of <= VALUES; of++) {
+    for (purpose of = GROUPS; of <= COMPUTED; of++) {
         start(of);
         for (size_t nth = 1, has_failed = true; has_failed; nth++) {
             test_allocator_fail(&made.allocator, nth);
             const sluice_status status =
-                of == VALUES ? run(of, sparse, overlapping, false) : run(of, near, few, true);
+                of >= VALUES ? run(of, sparse, overlapping, false) : run(of, near, few, true);
             has_failed = test_allocator_failed(&made.allocator);
             CHECK_STATUS(status, has_failed ? SLUICE_NO_MEMORY : SLUICE_OK);
         }
