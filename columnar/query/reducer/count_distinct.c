@@ -28,7 +28,6 @@ typedef struct store {
      */
     sl_kept kept;
     sl_buffer pending;
-    uint64_t rows; /* since that was begun */
 } store;
 
 static store *store_of(const sl_accumulator *accumulator)
@@ -282,7 +281,7 @@ SL_OWN_FRAME sluice_status reduce_tile(sl_decoder *decoder, sl_accumulator *accu
     return add_words(call, accumulator, numbers, words, found.n);
 }
 
-/* Pending strings. If a column has only one dictionary, none is ever decoded. */
+/* Pending strings. If a column has only one dictionary, none is ever hashed. */
 
 static size_t find_pending(const sl_kernels *kernels, const store *own, uint32_t vector,
                            uint32_t *codes)
@@ -333,21 +332,6 @@ static sluice_status settle(const sl_call *call, sl_accumulator *accumulator)
     return SLUICE_OK;
 }
 
-/* Turns to a dictionary once there have been rows enough to pay for a byte for each code. */
-static sluice_status consider_keeping(const sl_call *call, sl_accumulator *accumulator,
-                                      const sl_coding *coding, uint32_t rows, bool *keeps)
-{
-    enum { ENTRIES_PER_ROW = 64 };
-    store *own = store_of(accumulator);
-    own->rows += rows;
-    *keeps = own->kept.shared == coding->shared || own->rows * ENTRIES_PER_ROW >= coding->count;
-    if (!*keeps || own->kept.shared == coding->shared)
-        return SLUICE_OK;
-    own->rows = 0;
-    SL_TRY(settle(call, accumulator));
-    return sl_buffer_pad(call, &own->pending, coding->count);
-}
-
 SL_OWN_FRAME void mark_pending(const sl_kernels *kernels, const sl_part *part, const sl_tile *tile,
                                uint8_t *pending)
 {
@@ -357,6 +341,24 @@ SL_OWN_FRAME void mark_pending(const sl_kernels *kernels, const sl_part *part, c
         kernels->select.compress(SL_LANE32, codes, tile->n, tile->mask, codes);
     for (size_t i = 0, n = tile->selected; i < n; i++)
         pending[codes[i]] = true;
+}
+
+static sluice_status leave_pending(sl_decoder *decoder, sl_accumulator *accumulator,
+                                   const sl_part *part, const sl_coding *coding,
+                                   const sl_selection *selection)
+{
+    const sl_call *call = &decoder->call;
+    store *own = store_of(accumulator);
+    if (own->kept.shared != coding->shared) {
+        SL_TRY(settle(call, accumulator));
+        SL_TRY(sl_buffer_pad(call, &own->pending, coding->count));
+    }
+    SL_TRY(sl_kept_add(decoder, &own->kept, part, selection));
+    sl_tiler tiler;
+    sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
+    for (sl_tile tile; sl_tiler_next(&tiler, &tile);)
+        mark_pending(call->kernels, part, &tile, own->pending.data);
+    return SLUICE_OK;
 }
 
 static sluice_status merge_pending(const sl_call *call, sl_accumulator *accumulator,
@@ -385,18 +387,12 @@ static sluice_status reduce_codes(sl_decoder *decoder, sl_accumulator *accumulat
     if (!*is_done)
         return SLUICE_OK;
     SL_TRY(make_store(call, accumulator));
-    store *own = store_of(accumulator);
-    bool keeps = false;
     if (sl_kept_suits(&coding))
-        SL_TRY(consider_keeping(call, accumulator, &coding, rows, &keeps));
+        return leave_pending(decoder, accumulator, part, &coding, selection);
+    const store *own = store_of(accumulator);
     sl_tiler tiler;
     sl_tile tile;
     sl_tiler_start(&tiler, call->kernels, selection, SL_DENSE_FROM);
-    if (keeps) {
-        while (sl_tiler_next(&tiler, &tile))
-            mark_pending(call->kernels, part, &tile, own->pending.data);
-        return sl_kept_add(decoder, &own->kept, part, selection);
-    }
     SL_TRY(open_codes(call, accumulator, &coding));
     while (own->codes_met < coding.count && sl_tiler_next(&tiler, &tile))
         SL_TRY(reduce_tile(decoder, accumulator, part, &tile));
