@@ -148,6 +148,14 @@ def answer(connection, sql):
     return kinds, rows.select(", ".join(cells)).fetchall()
 
 
+def assert_fails_unoptimized(connection, sql):
+    """DuckDB's own table has more statistics, by which it may skip an expression that fails."""
+    connection.execute("PRAGMA disable_optimizer")
+    with pytest.raises(duckdb.DataError):
+        answer(connection, sql.replace("{t}", "t"))
+    connection.execute("PRAGMA enable_optimizer")
+
+
 def is_same(ours, theirs):
     if isinstance(ours, float) and isinstance(theirs, float):
         return repr(ours) == repr(theirs) or math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-12)
@@ -169,7 +177,11 @@ def test_random_queries(seed):
             continue
         for pushdown in False, True:
             connection.execute(f"SET sluice_pushdown = {pushdown}")
-            found_kinds, found = answer(connection, sql.replace("{t}", "cached"))
+            try:
+                found_kinds, found = answer(connection, sql.replace("{t}", "cached"))
+            except duckdb.DataError:
+                assert_fails_unoptimized(connection, sql)
+                continue
             assert (found_kinds, len(found)) == (kinds, len(expected)), (pushdown, sql)
             for ours, theirs in zip(found, expected, strict=True):
                 assert ours == theirs or all(map(is_same, ours, theirs)), (pushdown, sql)
