@@ -33,7 +33,7 @@ def connect(
 
 
 def register(connection: DuckDBPyConnection, name: str, dataset: sluice.Result) -> None:
-    """Makes the dataset a temporary view of the connection, in place of any that had the name.
+    """Gives the dataset a name in the connection's SQL, in place of whatever has it now.
 
     A query or another result will do too. It is then computed whenever it is read.
     """
@@ -44,25 +44,39 @@ def register(connection: DuckDBPyConnection, name: str, dataset: sluice.Result) 
     loaded = connection.sql("FROM duckdb_settings() WHERE name = 'sluice_pushdown'").fetchall()
     if not loaded:
         raise InvalidError("the connection lacks the extension: open it with sluice_duckdb.connect")
-    add_view(connection, name, Table(dataset))
+    table = Table(dataset)
+    connection.execute(f"DESCRIBE FROM {table.call}").fetchall()  # refuses a type that DuckDB lacks
+    if folded(name) in {folded(each) for (each,) in connection.sql("SHOW TABLES").fetchall()}:
+        add_view(connection, name, table)  # nothing else comes before a table
+    connection.execute(f"SET VARIABLE {_variable(name)} = ?::UBIGINT", [table.key])
+    _registered.setdefault(connection, {})[folded(name)] = table
 
 
 def unregister(connection: DuckDBPyConnection, name: str) -> None:
-    """Drops the view, and lets go of its dataset. An unknown name is ignored."""
-    if _registered.get(connection, {}).pop(folded(name), None):
-        connection.execute(f"DROP VIEW IF EXISTS temp.main.{quoted(name)}")
+    """Takes the name away, and lets go of its dataset. An unknown name is ignored."""
+    if folded(name) in map(folded, views(connection)):
+        connection.execute(f"DROP VIEW temp.main.{quoted(name)}")
+    connection.execute(f"RESET VARIABLE {_variable(name)}")
+    _registered.get(connection, {}).pop(folded(name), None)
 
 
 def add_view(connection: DuckDBPyConnection, name: str, table: Table) -> None:
     connection.execute(f"CREATE OR REPLACE TEMPORARY VIEW {quoted(name)} AS FROM {table.call}")
-    _registered.setdefault(connection, {})[folded(name)] = table
+
+
+def tables(connection: DuckDBPyConnection) -> list[Table]:
+    return list(_registered.get(connection, {}).values())
 
 
 def views(connection: DuckDBPyConnection) -> dict[str, Table]:
-    """The registered tables that SQL has not dropped or replaced since."""
-    tables = _registered.get(connection, {}).values()
+    """The registered tables that hide one of the database's."""
     found = connection.sql("SELECT view_name, sql FROM duckdb_views() WHERE temporary").fetchall()
-    return {name: table for name, sql in found for table in tables if table.call in (sql or "")}
+    return {name: each for name, sql in found for each in tables(connection) if each.call in sql}
+
+
+def _variable(name: str) -> str:
+    """Where the extension looks for a table's key."""
+    return quoted(f"sluice:{name}")
 
 
 def quoted(name: str) -> str:

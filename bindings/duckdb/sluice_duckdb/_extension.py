@@ -26,7 +26,7 @@ class Table:
     """A dataset that SQL can read for as long as this lives."""
 
     def __init__(self, dataset: sluice.Dataset) -> None:
-        key = secrets.randbits(64)
+        self.key = key = secrets.randbits(64)
         self.call = f"sluice_scan({key})"
         loan = _core.lend(dataset._handle, dataset._table.is_serial, dataset)
         _library.sluice_duckdb_add(key, loan)

@@ -13,7 +13,7 @@ from duckdb import DuckDBPyConnection
 import sluice
 from sluice.errors import InvalidError
 
-from ._connection import add_view, folded, quoted, views
+from ._connection import add_view, folded, quoted, tables, views
 
 _ARRAY_ROWS = 65_536
 
@@ -46,6 +46,7 @@ class _Query:
         if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
             raise InvalidError("cache takes one SELECT statement")
         self._sql = _without_semicolons(sql)
+        self._tables = tables(connection)  # kept alive for the variables that name them
         self._views = views(connection)
         self._database = connection.cursor()  # so that the dataset does not keep the connection
         self._settings = _settings(connection).items() - _settings(self._database).items()

@@ -4,10 +4,39 @@
 #include "result.h"
 #include "scan.h"
 
+#include <duckdb/main/connection_manager.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parser/expression/constant_expression.hpp>
+#include <duckdb/parser/expression/function_expression.hpp>
+#include <duckdb/parser/tableref/table_function_ref.hpp>
+#include <duckdb/planner/extension_callback.hpp>
 
 namespace sluice_duckdb
 {
+
+/* A connection names a table by having its key in the variable "sluice:NAME". A view would do, but
+ * DuckDB binds every column of one, which for a wide table takes longer than many queries. */
+static unique_ptr<TableRef> find_by_name(ClientContext &context, ReplacementScanInput &input,
+                                         optional_ptr<ReplacementScanData>)
+{
+    Value key;
+    if (!input.schema_name.empty() ||
+        !context.config.GetUserVariable("sluice:" + input.table_name, key))
+        return nullptr;
+    vector<unique_ptr<ParsedExpression>> arguments;
+    arguments.push_back(ConstantExpression::FromValue(key));
+    auto scan = make_uniq<TableFunctionRef>();
+    scan->function = make_uniq<FunctionExpression>("sluice_scan", std::move(arguments));
+    return std::move(scan);
+}
+
+/* A connection's own ways to find a name come before the database's, such as Python's variables. */
+struct Naming : ExtensionCallback {
+    void OnConnectionOpened(ClientContext &context) override
+    {
+        context.config.replacement_scans.push_back(make_shared_ptr<ReplacementScan>(find_by_name));
+    }
+};
 
 /* Whether an operator may stop before its input ends, or just passes it on. */
 static bool streams(const LogicalOperator &op)
@@ -57,6 +86,11 @@ static void load(ExtensionLoader &loader)
     DBConfig &config = DBConfig::GetConfig(loader.GetDatabaseInstance());
     config.AddExtensionOption("sluice_pushdown", "Whether Sluice filters, aggregates and sorts",
                               LogicalType::BOOLEAN, Value::BOOLEAN(true));
+    const auto naming = make_shared_ptr<Naming>();
+    for (const auto &open :
+         ConnectionManager::Get(loader.GetDatabaseInstance()).GetConnectionList())
+        naming->OnConnectionOpened(*open);
+    ExtensionCallback::Register(config, naming);
     OptimizerExtension rules;
     rules.pre_optimize_function = before_optimizing;
     rules.optimize_function = after_optimizing;

@@ -72,7 +72,11 @@ def test_a_changed_table_is_noticed_until_a_refresh(connection):
     assert dataset.refresh().filter(sluice.col("id") < 0).count() == 1
 
 
-def test_it_can_take_the_name_of_what_it_reads(connection):
+@pytest.mark.parametrize("is_a_table", [True, False])
+def test_it_can_take_the_name_of_what_it_reads(connection, is_a_table):
+    if not is_a_table:
+        dataset = sluice.Cache().cache(connection.table("t").to_arrow_table())
+        sluice_duckdb.register(connection.execute("DROP TABLE t"), "t", dataset)
     for divisor in 2, 3, 5:
         dataset = cached(connection, f"FROM t WHERE id % {divisor} = 0")
         sluice_duckdb.register(connection, "t", dataset)

@@ -142,9 +142,23 @@ def test_any_result_is_a_table():
 def test_a_name_stays_text(name):
     connection = sluice_duckdb.connect()
     sluice_duckdb.register(connection, name, sluice.Cache().cache(NUMBERS))
-    assert connection.sql("SHOW TABLES").fetchall() == [(name,)]
+    sql = 'SELECT count(*) FROM "' + name.replace('"', '""') + '"'
+    assert one(connection, sql) == len(NUMBERS)
     sluice_duckdb.unregister(connection, name)
-    assert connection.sql("SHOW TABLES").fetchall() == []
+    with pytest.raises(duckdb.CatalogException):
+        connection.sql(sql)
+
+
+def test_a_name_comes_before_a_variables_and_hides_a_tables():
+    cached = NUMBERS[:1]  # noqa: F841
+    connection = registered(sluice.Cache().cache(NUMBERS[:2]))
+    assert one(connection, "SELECT count(Cached.id) FROM Cached") == 2
+    connection.execute("CREATE TABLE own AS FROM cached LIMIT 1")
+    sluice_duckdb.register(connection, "OWN", sluice.Cache().cache(NUMBERS[:3]))
+    assert one(connection, "SELECT count(*) FROM own") == 3
+    assert one(connection.cursor(), "SELECT count(*) FROM own") == 1
+    sluice_duckdb.unregister(connection, "own")
+    assert one(connection, "SELECT count(*) FROM own") == 1
 
 
 @pytest.mark.parametrize("how", ["replace", "unregister", "forget"])
@@ -216,7 +230,8 @@ def test_a_database_file_keeps_nothing_and_may_be_read_only(tmp_path):
     path = tmp_path / "own.duckdb"
     for read_only in False, True:
         with sluice_duckdb.connect(path, read_only) as connection:
-            assert connection.sql("SHOW TABLES").fetchall() == []
+            with pytest.raises(duckdb.CatalogException):
+                connection.sql("FROM cached")
             sluice_duckdb.register(connection, "cached", sluice.Cache().cache(NUMBERS))
             assert one(connection, "SELECT count(*) FROM cached") == len(NUMBERS)
 
