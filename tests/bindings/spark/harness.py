@@ -169,7 +169,7 @@ def rows_scanned(frame):
 
 def fingerprint(frame):
     """Stands for a result that is too large to collect."""
-    return frame.selectExpr("count(*)", "sum(xxhash64(*) >> 24)").first()
+    return frame.selectExpr("count(*)", "sum(shiftright(xxhash64(*), 24))").first()
 
 
 def native_bytes(spark):

@@ -81,6 +81,12 @@ def table(spark, types):
     return spark.range(0, 5000, 1, 2).selectExpr("id", *columns)
 
 
+def is_built_from_columns(frame):
+    builder = builder_of(frame)
+    plan = builder.cachedPlan()
+    return plan.supportsColumnar() and builder.serializer().supportsColumnarInput(plan.output())
+
+
 def check_round_trip(frame, levels=LEVELS):
     expected = Rows(frame)
     for level in levels:
@@ -114,7 +120,7 @@ def test_every_type_comes_back_from_parquet_vectors(spark, tmp_path):
     with setting(spark, "spark.sql.variant.pushVariantIntoScan", "false"):  # It would make rows.
         check_round_trip(frame, LEVELS[:1])
         with cached(frame):
-            assert builder_of(frame).supportsColumnarInput()
+            assert is_built_from_columns(frame)
 
 
 @since(4, 1)
@@ -123,7 +129,7 @@ def test_a_cache_is_built_from_the_columns_of_another(spark):
     turned = frame.select(*reversed(frame.columns))
     expected = Rows(turned)
     with columnar_output(spark), cached(frame), cached(turned):
-        assert builder_of(turned).supportsColumnarInput()
+        assert is_built_from_columns(turned)
         assert Rows(turned) == expected
 
 
