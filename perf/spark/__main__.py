@@ -90,13 +90,14 @@ def race(clusters: Mapping[str, Cluster], sql: str, rounds: int, seconds: float)
     """Each one's median. They take turns, so that a slow spell of the machine falls on all alike.
 
     Each first runs for `seconds` untimed: the JIT takes many short queries to compile the planner.
+    A short query gets more rounds.
     """
     for cluster in clusters.values():
         spent = 0.0
         while spent < seconds:
             spent += cluster.seconds(sql)
     laps: list[list[float]] = []
-    while len(laps) < rounds or sum(map(sum, laps)) < seconds / 2:
+    while len(laps) < rounds or sum(map(sum, laps)) < max(seconds / 2, 2 * rounds):
         laps.append([cluster.seconds(sql) for cluster in clusters.values()])
     return [median(times) for times in zip(*laps, strict=True)]
 

@@ -119,6 +119,15 @@ def test_spark_decides_what_an_overflow_means(spark, ansi):
         assert ansi or run.metric("replayedBatches") > 0, sql
 
 
+def test_decimals_of_38_digits_have_sparks_quirks(spark):
+    nines = "9" * 38 + "BD"
+    there_and_back = f"sum(IF(id < 2, {nines}, -{nines})) FROM {{t}} WHERE id < 4"
+    with setting(spark, ANSI, "false"):
+        assert check(spark, f"SELECT {there_and_back}").fired == AGGREGATE
+        assert check(spark, f"SELECT n < 9, {there_and_back} GROUP BY 1").fired == AGGREGATE
+        check(spark, "SELECT -(wide + 1e17BD), abs(wide * 1e28BD - 1) FROM {t} WHERE id < 9")
+
+
 def test_what_spark_would_round_or_catch_is_replayed(spark):
     for sql in [
         "SELECT avg(id * 1234567890123) FROM {t}",

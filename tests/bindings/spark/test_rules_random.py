@@ -155,14 +155,12 @@ def test_random_queries_give_sparks_answers(spark, ansi, queries):
         if expected.failed and not actual.failed:
             # The one licence: operands of AND and OR have no fixed order, so an error may be in a
             # row that another operand settles. The rows must then be those of Spark's other mode.
-            assert " AND " in sql or " OR " in sql or "WHERE" in sql, sql
+            assert " AND " in sql or " OR " in sql, sql
             with setting(spark, ANSI, "false"):
                 expected = Run(spark, sql.format(t="plain"))
             seen["spared"] += 1
-            print("SPARED", sql)
         # Of several errors, the tasks race to report theirs.
         assert actual.answer == expected.answer or (actual.failed and expected.failed), sql
         if actual.fired - {"Filter"} and not actual.failed:
             seen["replayed" if actual.metric("replayedBatches") else "in Sluice"] += 1
-    print(seen)
     assert seen["in Sluice"] >= queries / 4 and seen["spared"] <= queries / 10, seen

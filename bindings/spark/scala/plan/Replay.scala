@@ -5,6 +5,7 @@ import scala.collection.mutable
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.internal.SQLConf
 
 /** What a Sluice node computes, in Spark's own expressions. It runs on the batches in which a value
   * overflows, so that Spark decides whether that wraps, is NULL or throws, and with which error.
@@ -46,13 +47,19 @@ private[plan] final case class Replay(
     val start = MutableProjection.create(functions.flatMap(_.initialValues), Nil)
     val update = MutableProjection.create(updates, fields ++ columns)
     val types = values.map(_.dataType) ++ fields.map(_.dataType)
-    val output = UnsafeProjection.create(types.toArray) // where a decimal that is too wide is NULL
+    val output = UnsafeProjection.create(types.toArray)
     val joined = new JoinedRow
 
-    def newBuffer() = {
+    // Spark keeps its sums in an UnsafeRow if it can, where one that grows too wide becomes NULL
+    // for good. But generated code without keys has them in variables, where it may shrink again.
+    val isUnsafe = fields.forall(field => UnsafeRow.isMutable(field.dataType)) &&
+      (values.nonEmpty || !SQLConf.get.wholeStageEnabled)
+    val toUnsafe = UnsafeProjection.create(fields.map(_.dataType).toArray)
+
+    def newBuffer(): InternalRow = {
       val buffer = new SpecificInternalRow(fields.map(_.dataType))
       start.target(buffer)(InternalRow.empty)
-      buffer
+      if (isUnsafe) toUnsafe(buffer).copy() else buffer
     }
 
     def nextGroups() = {

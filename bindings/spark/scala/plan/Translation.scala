@@ -91,6 +91,7 @@ private[plan] final class Translation(columns: Seq[Attribute]) extends Pushdown(
   }
 
   private def signed(function: String, x: Expression): Option[Term] = x.dataType match {
+    case t: DecimalType if t.precision > 34 => None // Spark rounds what it negates to 34 digits
     case _: DecimalType | DoubleType => value(x).map(call(function, _))
     case t if isInteger(t) => value(x).map(term => narrowed(call(function, term), t))
     case _ => None
