@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from . import _arguments, _arrow, _core, _report
 from ._arguments import Path, positive_or_default, wrong_type
 from ._dataset import Batch, Data, Dataset
-from ._inputs.snapshot import freeze
+from ._inputs.snapshot import snapshot
 from ._level import StorageLevel, to_bits
 from ._query import Query, Result
 from ._report import CacheStorage
@@ -159,8 +159,8 @@ class Cache:
         - A Sluice query, or a Polars `LazyFrame`.
         - A list of callables that each return one partition, with their `schema`.
 
-        Anything else with `__arrow_c_stream__` is read once and let go. A table or a frame is taken
-        as it is now, which for a large one of pyarrow or Polars means building it now.
+        Anything else with `__arrow_c_stream__` is read once and let go. A pandas frame is taken as
+        it is now. Arrow data is not copied, so do not write to a NumPy array that it wraps.
         """
         bits = to_bits(level)
         if schema is not None and not hasattr(schema, "__arrow_c_schema__"):
@@ -242,13 +242,9 @@ class Cache:
             schema = _arrow.library("pyarrow").table(empty).schema
             return self._persist_partitions([source.collect_batches], schema, bits)
 
-        once, frozen = Source(), freeze(source)
-        stream = once.adopt(source if frozen is None else frozen)
-        handle = _core.persist_stream(self._handle, bits, stream)
-        dataset = Dataset(self, handle, once, self._is_serial)
-        if frozen is None:
-            dataset.count()
-        return dataset
+        once = Source()
+        handle = _core.persist_stream(self._handle, bits, once.adopt(snapshot(source)))
+        return Dataset(self, handle, once, self._is_serial)
 
     def _persist_files(self, files: Files, bits: int) -> Dataset:
         schema = files.schema.__arrow_c_schema__()

@@ -9,7 +9,6 @@ import pytest
 
 import sluice
 from sluice import col, row_id
-from sluice._inputs import snapshot
 from support import assert_identical, rows, value
 
 x = col("x")
@@ -58,34 +57,14 @@ def test_edits_to_the_array_behind_a_frame_do_not_show(cache, wrap):
     assert pa.table(dataset)["x"].cast(pa.int64()).to_pylist() == [1, 5, 9]
 
 
-@pytest.mark.parametrize("most_copied", [2**20, 0], ids=["copied", "built"])
-@pytest.mark.parametrize(
-    "wrap",
-    [
-        lambda array: pa.table({"x": array, "text": list("abcd")}),
-        lambda array: pa.table({"x": array})[1:2],
-        lambda array: pa.record_batch({"x": array.view("M8[us]")}),
-        lambda array: pa.table(pd.DataFrame({"x": array}, copy=False)),
-        lambda array: pa.table({"x": pa.FixedSizeListArray.from_arrays(array, 2)}),
-        lambda array: pa.table({"x": pa.DictionaryArray.from_arrays(array, list("abcde"))}),
-        lambda array: pl.DataFrame({"x": array, "^text.*$": list("abcd")}),
-        lambda array: pl.DataFrame({"*": array[:1]}),
-        lambda array: pl.DataFrame({"x": array.reshape(2, 2)}),
-    ],
-)
-def test_edits_to_the_array_behind_arrow_data_do_not_show(cache, monkeypatch, wrap, most_copied):
-    monkeypatch.setattr(snapshot, "MOST_COPIED_BYTES", most_copied)
-    array = np.arange(4)
-    expected = pa.table(wrap(array.copy())).to_pylist()
-    dataset = cache.cache(wrap(array))
-    assert (dataset.storage().rows == 0) == (most_copied > 0)
-    array += 1
-    assert pa.table(dataset).to_pylist() == expected
+@pytest.mark.parametrize("wrap", [pa.table, pa.record_batch, pl.DataFrame])
+def test_a_large_table_is_not_read_until_an_action(cache, wrap):
+    assert cache.cache(wrap({"x": np.zeros(2**24, np.int64)})).storage().rows == 0
 
 
-def test_text_is_not_copied(cache):
-    table = pa.table({"x": pa.array(range(100_000)).cast(pa.string())})
-    frame = pd.DataFrame({"x": pd.arrays.ArrowExtensionArray(table["x"])})
+def test_arrow_data_and_a_frames_text_are_not_copied(cache):
+    table = pa.table({"x": range(100_000)})
+    frame = pd.DataFrame({"x": pd.arrays.ArrowExtensionArray(table["x"].cast(pa.string()))})
     before = pa.total_allocated_bytes()
     datasets = cache.cache(table), cache.cache(frame)
     assert pa.total_allocated_bytes() < before + 10_000
