@@ -24,8 +24,7 @@ def stream_of(data: Any, wanted: _arrow.HasSchema, origin: Source, failures: Sou
         schema, arrays = data.__arrow_c_schema__, data._sluice_arrays()
     else:
         schema, arrays = _arrow.pull("the source", data)
-    if not _core.same_columns(wanted.__arrow_c_schema__(), schema()):
-        schema, arrays = _convert(schema, arrays, wanted)
+    schema, arrays = _convert(schema, arrays, wanted)
     return _core.create_relay(schema, _blaming_source(arrays), failures, 0)
 
 
@@ -69,12 +68,15 @@ def _convert(
     from . import schemas
 
     target = pa.schema([field.with_nullable(True) for field in pa.schema(wanted)])
-    schemas.expect_all(target, pa.schema(_Capsules(schema)))
+    found = pa.schema(_Capsules(schema))
+    if (found.names, found.types) == (target.names, target.types):
+        return schema, arrays
+    schemas.expect_all(target, found)
 
     def convert(array: object) -> object:
         batch = pa.record_batch(_Capsules(schema, array))
         batch.validate(full=True)  # pyarrow trusts what it casts
-        columns = [schemas.cast(batch[field.name], field) for field in target]
+        columns = [schemas.column_for(field, batch) for field in target]
         return pa.record_batch(columns, schema=target).__arrow_c_array__()[1]
 
     return target.__arrow_c_schema__, map(convert, arrays)

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -24,6 +25,7 @@ Revision: TypeAlias = tuple[int, int]  # sluice_revision
 
 _BATCH_ROWS = 65536
 _LOCAL = fs.LocalFileSystem()
+_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 
 # To buffer ahead would be to hold all that is wanted of a file at once, outside any budget. And
 # Spark's timestamps have microseconds: read as nanoseconds, its year 9999 would wrap around.
@@ -107,10 +109,21 @@ class Folder(Files):
         """All the rows, once, to join a dataset's. A key's text is read as the dataset's type."""
         target = pa.schema([field.with_nullable(True) for field in pa.schema(wanted)])
         own = {name for file in self._files.values() if file.rows for name in file.schema.names}
-        found = [each if each.name in own else each.with_type(pa.null()) for each in self.schema]
-        schemas.expect_all(target, pa.schema(found))
+        if own:
+            keys = self._reach_for_keys(set(target.names) - own) - own
+            found = [each for each in self.schema if each.name in own]
+            schemas.expect_all(target, pa.schema(found + [(key, pa.null()) for key in keys]))
         batches = (batch for name in self._files for batch in self._batches(name, target))
         return pa.RecordBatchReader.from_batches(target, batches)
+
+    def _reach_for_keys(self, missing: set[str]) -> set[str]:
+        """Those below the path, and any that are missing and that it ends in, as new/day=5 does."""
+        keys = set(self._keys(self._files).names) if self._base else set()
+        self._base = self._base or os.path.dirname(self.path)
+        while missing - keys and "=" in os.path.basename(self._base):
+            self._base, name = os.path.split(self._base)
+            keys |= missing & {unquote(name.partition("=")[0])}
+        return keys
 
     def holds(self, path: str) -> bool:
         """Whether a listing would have that file, or the files of that folder."""
@@ -120,13 +133,31 @@ class Folder(Files):
     def _names(self) -> list[str]:
         if not self._base:
             return [self.path]
-        if os.path.isdir(os.path.join(self.path, "_delta_log")):
-            raise UnsupportedError(
-                f'"{self.path}" is a Delta table, whose files are not its rows: cache '
-                "deltalake.DeltaTable(path).to_pyarrow_dataset()"
-            )
         with _reading(self.path):
-            return sorted(_walk(self.path))
+            return sorted(self._walk(self.path))
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        """pyarrow's listing would leave out the rows behind a broken link, without a word."""
+        for name in os.listdir(folder):
+            path = os.path.join(folder, name)
+            if name in _TABLE_LOGS:
+                raise UnsupportedError(
+                    f'"{folder}" is a {_TABLE_LOGS[name]} table, whose files are not its rows: '
+                    "cache the pyarrow dataset or the stream that its own library gives"
+                )
+            if _is_hidden(name):
+                continue
+            if os.path.islink(path) and os.path.exists(path):
+                self._admit_link(path)
+            yield from self._walk(path) if os.path.isdir(path) else [path]
+
+    def _admit_link(self, link: str) -> None:
+        target, folder = os.path.realpath(link), os.path.realpath(os.path.dirname(link))
+        if self.holds(target) or os.path.commonpath([target, folder]) == target:
+            raise SourceError(
+                f'"{link}" is a link to "{target}", whose rows would come twice: remove it, or '
+                "begin its name with a dot"
+            )
 
     def _inspect(self) -> dict[str, _File]:
         """Reads the footers of those that are new or changed."""
@@ -159,13 +190,14 @@ class Folder(Files):
         for name, fault in faults:
             if fault:
                 raise TypeMismatchError(
-                    f'"{name}": {fault}. A dataset keeps its schema: cache the path again'
+                    f'"{name}": {fault}. A dataset keeps its schema: cache the path again, with '
+                    "schema= to fix its columns for good"
                 )
 
     def _key_values(self, name: str, file: _File, schema: Any) -> Any:
         """A file that has a key's column, as those of Polars do, knows its values better."""
         own = set(file.schema.names)
-        keys = pa.schema([field for field in schema if field.name not in own])
+        keys = pa.schema([field for field in _for_keys(schema, file) if field.name not in own])
         return ds.HivePartitioning(keys).parse(name.removeprefix(self._base))
 
     def _scan(self, name: str, schema: Any) -> Iterator[Any]:
@@ -174,7 +206,9 @@ class Folder(Files):
             yield pa.record_batch([pa.nulls(file.rows)], ["rows"]).select([])
         elif file.rows:
             keys = self._key_values(name, file, schema)
-            yield from _scan(file.format.make_fragment(name, _LOCAL, keys), schema)
+            fragment = file.format.make_fragment(name, _LOCAL, keys)
+            for batch in _scan(fragment, _for_keys(schema, file)):
+                yield batch if batch.schema == schema else batch.cast(schema)
 
 
 class Fragments(Files):
@@ -229,6 +263,17 @@ def of_dataset(dataset: Any) -> Fragments | None:
     return Fragments(dataset.schema, fragments)
 
 
+def _for_keys(schema: Any, file: _File) -> Any:
+    """pyarrow cannot read a folder's name as a category without a list of them all."""
+    text = pa.string(), pa.large_string()
+    for index, field in enumerate(schema):
+        kind = field.type
+        is_category = pa.types.is_dictionary(kind) and not kind.ordered and kind.value_type in text
+        if is_category and field.name not in file.schema.names:
+            schema = schema.set(index, field.with_type(kind.value_type))
+    return schema
+
+
 def _part_of_file(fragment: Any) -> dict[str, Any]:
     if not isinstance(fragment, ds.ParquetFileFragment):
         return {}
@@ -281,14 +326,6 @@ def _inspect(name: str, revision: Revision) -> _File:
         "Cache a pyarrow.dataset.Dataset for other formats or only some files, and use Cache.open "
         "for a file that Sluice saved."
     )
-
-
-def _walk(folder: str) -> Iterator[str]:
-    """pyarrow's listing would leave out the rows behind a broken link, without a word."""
-    for name in os.listdir(folder):
-        if not _is_hidden(name):
-            path = os.path.join(folder, name)
-            yield from _walk(path) if os.path.isdir(path) else [path]
 
 
 def _is_hidden(path: str) -> bool:

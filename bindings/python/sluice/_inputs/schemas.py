@@ -47,15 +47,17 @@ def common_schema(files: Iterable[tuple[str, Any, int]], keys: Any) -> Any:
 def misfit(wanted: Any, found: Any, narrows: bool = False) -> str | None:
     """Why rows cannot join those of another schema, if the reason is a column that they have.
 
-    If it `narrows`, any integers will do for any others: their values are checked later.
+    If it `narrows`, integers may be wider and times finer: their values are checked later.
     """
     types = dict(zip(wanted.names, wanted.types, strict=True))
     for field in found:
         kind = types.get(field.name)
         if kind is None and not _is_unnamed_index(field.name):
             return f"the dataset has no column {field.name!r}"
-        if kind is None or (narrows and all(map(pa.types.is_integer, (kind, field.type)))):
+        if kind is None or (narrows and _differ_in_range(kind, field.type)):
             continue
+        if _is_ordered(kind) and not (_is_ordered(field.type) or pa.types.is_null(field.type)):
+            return f"column {field.name!r} has no order, but the dataset's categories have one"
         if _common_type(_plain(kind), _plain(field.type)) != _plain(kind):
             return f"column {field.name!r} is {field.type}, but the dataset's is {kind}"
     return None
@@ -66,17 +68,29 @@ def expect_all(wanted: Any, found: Any) -> None:
     counts = Counter(found.names)
     fault = misfit(wanted, found, narrows=True)
     for name in wanted.names:
-        if not fault and counts[name] != 1:
+        if not fault and counts[name] != 1 and (counts[name] or not _is_unnamed_index(name)):
             fault = f"they have {counts[name] or 'no'} columns named {name!r}"
     if fault:
         raise TypeMismatchError(f"cannot append the rows: {fault}")
 
 
-def cast(array: Any, field: Any) -> Any:
+def column_for(field: Any, batch: Any) -> Any:
+    """Of a batch that `expect_all` has passed, and so lacks at most an index."""
+    index = batch.schema.get_field_index(field.name)
     try:
-        return array.cast(field.type)
+        return pa.nulls(len(batch), field.type) if index < 0 else batch[index].cast(field.type)
     except pa.ArrowException as error:
         raise TypeMismatchError(f"cannot append column {field.name!r}: {error}") from error
+
+
+def _differ_in_range(a: Any, b: Any) -> bool:
+    if pa.types.is_timestamp(a) and pa.types.is_timestamp(b):
+        return bool(a.tz == b.tz)
+    return any(test(a) and test(b) for test in (pa.types.is_integer, pa.types.is_duration))
+
+
+def _is_ordered(kind: Any) -> bool:
+    return bool(pa.types.is_dictionary(kind) and kind.ordered)
 
 
 def _is_unnamed_index(name: str) -> bool:

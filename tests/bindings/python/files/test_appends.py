@@ -36,6 +36,8 @@ SOURCES = {
     "itself": lambda dataset, _: dataset.select(day=col("day") + 1, text=col("text").fill_null("")),
     "folder": lambda _, new: write_files(new, {"day=2/b": {"text": ["b"]}}),
     "file": lambda _, new: write_files(new, {"day=2/b": {"text": ["b"]}}) / "day=2/b",
+    "day": lambda _, new: write_files(new, {"day=9/day=2/b": {"text": ["b"]}}) / "day=9/day=2",
+    "file under another key": lambda _, new: write_files(new, {"run=7/b": MORE}) / "run=7/b",
 }
 
 
@@ -61,6 +63,46 @@ def test_rows_that_do_not_fit_are_refused(dataset, tmp_path, columns, cause):
         with pytest.raises(errors.Error, match=cause):
             dataset.append(source)
     assert rows(dataset) == [("a", 1)]
+
+
+@pytest.mark.parametrize(
+    ("first", "more"),
+    [
+        (pa.array([1], pa.timestamp("ms")), pa.array([2_000_000], pa.timestamp("ns"))),
+        (pa.array([1], pa.duration("s")), pa.array([2000], pa.duration("ms"))),
+        (pa.array([{"a": 1}]), pa.array([{"a": 2}], pa.struct({"a": pa.int8()}))),
+        (pa.array([[1]]), pa.array([[2]], pa.list_(pa.int8()))),
+    ],
+)
+def test_values_that_fit_are_appended_in_the_datasets_type(cache, first, more):
+    dataset = cached(cache, x=first).append(pa.table({"x": more}))
+    assert dataset.to_arrow()["x"].to_pylist() == first.to_pylist() + more.to_pylist()
+
+
+def test_a_time_is_not_rounded_to_fit(cache):
+    dataset = cached(cache, x=pa.array([1], pa.timestamp("ms")))
+    with pytest.raises(errors.TypeMismatchError, match="lose data"):
+        dataset.append(pa.table({"x": pa.array([1], pa.timestamp("ns"))}))
+
+
+def test_a_frame_needs_no_index_to_join_one_that_was_filtered(cache):
+    dataset = cache.cache(pd.DataFrame({"x": [1, 2, 3]}, [5, 1, 2]))
+    assert dataset.append(pd.DataFrame({"x": [4]})).to_pandas()["x"].tolist() == [1, 2, 3, 4]
+
+
+def test_a_key_is_appended_to_categories(cache, tmp_path):
+    dataset = cache.cache(pd.DataFrame({"shop": pd.Categorical(["Lima"]), "n": [1]}))
+    dataset.append(write_files(tmp_path, {"shop=Oslo/a": {"n": [2]}}))
+    assert rows(dataset) == [("Lima", 1), ("Oslo", 2)]
+
+
+def test_rows_without_an_order_cannot_spoil_that_of_categories(cache):
+    sizes = pd.DataFrame({"x": pd.Categorical(["L", "S"], ["S", "L"], ordered=True)})
+    dataset = cache.cache(sizes)
+    for values in ["L", "S"], pd.Categorical(["L", "S"]):
+        with pytest.raises(errors.TypeMismatchError, match="'x' has no order"):
+            dataset.append(pd.DataFrame({"x": values}))
+    assert rows(dataset.append(sizes).sort("x")) == [("S",), ("S",), ("L",), ("L",)]
 
 
 def test_a_file_of_the_datasets_own_folder_is_left_to_refresh(dataset, tmp_path):

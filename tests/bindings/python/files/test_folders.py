@@ -152,6 +152,8 @@ def test_a_schema_gives_the_columns_and_the_types_of_keys(cache, tmp_path):
         ("b.parquet", b"PAR1 and no footer yet", 'b.parquet" is neither'),
         ("notes.csv", b"n\n1\n", r"(?s)notes.csv\" is neither.*pyarrow.dataset"),
         ("_delta_log/0.json", b"{}", "Delta table"),
+        ("inner/_delta_log/0.json", b"{}", 'inner" is a Delta table'),
+        (".hoodie/hoodie.properties", b"", "Hudi table"),
     ],
 )
 def test_a_file_that_cannot_be_read_with_the_others_is_named(cache, tmp_path, name, content, cause):
@@ -172,6 +174,22 @@ def test_a_broken_link_or_a_pipe_is_not_passed_over(cache, tmp_path, make):
     make(write_files(tmp_path, {"a": {"n": [1]}}) / "b")
     with pytest.raises(errors.SourceError, match='/b"'):
         cache.cache(tmp_path)
+
+
+@pytest.mark.parametrize("target", ["day=1", "day=1/a", ".", ".."])
+def test_a_link_does_not_give_rows_twice(cache, tmp_path, target):
+    folder = write_files(tmp_path / "t", {"day=1/a": {"n": [1]}})
+    (folder / "latest").symlink_to(target)
+    with pytest.raises(errors.SourceError, match=r'latest" is a link.*twice'):
+        cache.cache(folder)
+
+
+def test_a_link_to_rows_that_are_not_listed_is_followed(cache, tmp_path):
+    write_files(tmp_path, {"t/.blobs/a": {"n": [1]}, "elsewhere/b": {"n": [2]}})
+    (tmp_path / "t/a").symlink_to(".blobs/a")
+    (tmp_path / "t/b").symlink_to("../elsewhere")
+    (tmp_path / "link").symlink_to("t")
+    assert rows(cache.cache(tmp_path / "link")) == [(1,), (2,)]
 
 
 def test_sparks_end_of_time_does_not_wrap_around(cache, tmp_path):
