@@ -8,6 +8,9 @@ from harness import LOCAL, session
 EXTENSIONS = {"spark.sql.extensions": "sluice.spark.Extensions"}
 ANSI = "spark.sql.ansi.enabled"
 
+# In Spark 3.5, the overflow of a small integer's negation has no class.
+ERROR = re.compile(r"(?<=\[)[A-Z_]*(OVERFLOW|OUT_OF_RANGE|BY_ZERO)|caused overflow")
+
 
 def session_with_rules(settings=LOCAL):
     return session(settings | EXTENSIONS)
@@ -29,9 +32,9 @@ class Run:
         try:
             self.answer = Counter(repr(tuple(row)) for row in self.frame.collect())
         except Exception as error:
-            if not (known := re.search(r"\[([A-Z_]*(OVERFLOW|OUT_OF_RANGE|BY_ZERO))", str(error))):
+            if not (known := ERROR.search(str(error))):
                 raise
-            self.answer = known[1]
+            self.answer = known[0]
 
     @property
     def failed(self):

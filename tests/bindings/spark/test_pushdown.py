@@ -1,7 +1,7 @@
 """What the kernels filter, and what they must leave to Spark."""
 
 import pytest
-from harness import Rows, cached, columnar_rows, cycle, rows_scanned, scan_of, setting
+from harness import VERSION, Rows, cached, columnar_rows, cycle, rows_scanned, scan_of, setting
 from pyspark.sql.functions import col
 
 ROWS = 200_000
@@ -32,14 +32,22 @@ PARTLY_PUSHED = {
     "(id < 900 AND n % 2 = 0) OR id = 5000": "id < 900 OR id = 5000",
     "id < 900 OR n % 50 = 0": "true",
     "NOT (id < 900 AND n % 2 = 0)": "true",
+    f"zero NOT IN ({MANY})": "true",
+    "rand(7) < 0.5 AND n < 3": "true",
+}
+COLLATED = {
     "folded = 'APPLE'": "folded IS NOT NULL",
     "folded IN ('APPLE', 'PEAR')": "true",
     "startswith(folded, 'A')": "folded IS NOT NULL",
     "trimmed = 'apple'": "trimmed IS NOT NULL",
     "word COLLATE UTF8_LCASE = 'APPLE'": "true",
-    f"zero NOT IN ({MANY})": "true",
-    "rand(7) < 0.5 AND n < 3": "true",
 }
+if VERSION >= (4, 0):
+    PARTLY_PUSHED |= COLLATED
+
+
+def collate(name):
+    return f"COLLATE {name}" if VERSION >= (4, 0) else ""
 
 
 @pytest.fixture
@@ -51,8 +59,8 @@ def frame(spark):
         "nullif(int(id % 97), 3) AS m",
         "'row ' || id AS text",
         f"{cycle(WORDS)} AS word",
-        f"{cycle(WORDS)} COLLATE UTF8_LCASE AS folded",
-        f"{cycle(WORDS)} COLLATE UTF8_BINARY_RTRIM AS trimmed",
+        f"{cycle(WORDS)} {collate('UTF8_LCASE')} AS folded",
+        f"{cycle(WORDS)} {collate('UTF8_BINARY_RTRIM')} AS trimmed",
         f"{cycle(['-0.0D', '0.0D', '1D'])} AS zero",
     )
 

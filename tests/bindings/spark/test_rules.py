@@ -137,6 +137,15 @@ def test_what_spark_would_round_or_catch_is_replayed(spark):
         assert not run.failed and run.metric("replayedBatches") == 4, sql
 
 
+def test_a_decimal_sum_that_overflows_on_its_way_is_sparks(spark, ansi):
+    """Spark's hash table loses such a sum, but its sorted groups and its single group do not."""
+    most = "9" * 38
+    total = f"sum(CASE id WHEN 0 THEN {most} WHEN 1 THEN {most} WHEN 2 THEN -{most} END)"
+    for rest in ["FROM {t} GROUP BY id < 9", ", max(word) FROM {t} GROUP BY id < 9", "FROM {t}"]:
+        run = check(spark, f"SELECT {total} {rest}")
+        assert "SluiceAggregate" in run.text, rest
+
+
 def test_no_error_comes_from_a_row_that_spark_would_not_compute(spark):
     with setting(spark, ANSI, "true"):
         for sql in [

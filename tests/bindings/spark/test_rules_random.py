@@ -161,6 +161,6 @@ def test_random_queries_give_sparks_answers(spark, ansi, queries):
             seen["spared"] += 1
         # Of several errors, the tasks race to report theirs.
         assert actual.answer == expected.answer or (actual.failed and expected.failed), sql
-        if actual.fired - {"Filter"} and not actual.failed:
+        if not actual.failed and actual.fired - {"Filter"}:
             seen["replayed" if actual.metric("replayedBatches") else "in Sluice"] += 1
     assert seen["in Sluice"] >= queries / 4 and seen["spared"] <= queries / 10, seen
