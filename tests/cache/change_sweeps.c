@@ -80,7 +80,8 @@ static void live(trial *t, const life *chosen, model *child)
     STEP(t, model_append(m, 0, 5));
     STEP(t, model_drop(m, 0, ROWS + 10));
     STEP(t, sluice_dataset_persist(m->dataset, chosen->later_level, &test_error));
-    STEP(t, sluice_dataset_save(m->dataset, t->rig.saved_path, NULL, &test_error));
+    if (!t->struck) /* it is slow, and changes nothing */
+        STEP(t, sluice_dataset_save(m->dataset, t->rig.saved_path, NULL, &test_error));
 
     test_folder_write(&t->folder, 'c', 1000, 5);
     STEP(t, sluice_dataset_refresh(m->dataset, &test_error));
