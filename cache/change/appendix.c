@@ -58,3 +58,39 @@ sluice_status sl_appendix_build(const sl_call *call, sluice_dataset *dataset,
     }
     return status;
 }
+
+const sluice_action_options sl_appendix_reading = {.no_retain = true, .repeatable = true};
+
+sluice_status sl_appendix_copy(const sl_call *call, sluice_dataset *dataset, sluice_scan *scan,
+                               sl_roster **built)
+{
+    struct ArrowArrayStream stream;
+    sluice_scan_export(scan, &stream);
+    return sl_appendix_build(call, dataset, &stream, &(sluice_action_options){.threads = 1}, built);
+}
+
+typedef struct replacement {
+    const sl_roster *old, *made;
+} replacement;
+
+static sluice_status replace(const sl_call *call, void *state, const sl_roster *current,
+                             sl_roster **next)
+{
+    const sl_roster *old = ((replacement *)state)->old, *made = ((replacement *)state)->made;
+    for (size_t i = 0; i < old->count; i++)
+        if (!old->partitions[i]->is_present)
+            return SLUICE_CANCELLED;
+    size_t first = current->count - 1;
+    while (current->partitions[first] != old->partitions[0])
+        first--;
+    SL_TRY(sl_roster_draft(call, current, current->count - old->count + made->count, next));
+    sl_roster_add(*next, current, 0, first);
+    sl_roster_add(*next, made, 0, made->count);
+    sl_roster_add(*next, current, first + old->count, current->count);
+    return sl_dataset_check(call, current->dataset);
+}
+
+sluice_status sl_appendix_replace(const sl_call *call, const sl_roster *old, const sl_roster *made)
+{
+    return sl_roster_revise(call, old->dataset, replace, &(replacement){old, made});
+}

@@ -10,4 +10,13 @@ sluice_status sl_appendix_build(const sl_call *call, sluice_dataset *dataset,
                                 struct ArrowArrayStream *stream,
                                 const sluice_action_options *options, sl_roster **built);
 
+/* Not locked. The same for a scan of appended rows, which was opened with these options. */
+extern const sluice_action_options sl_appendix_reading;
+sluice_status sl_appendix_copy(const sl_call *call, sluice_dataset *dataset, sluice_scan *scan,
+                               sl_roster **built);
+
+/* Yields. Puts the partitions of one private roster, which have been placed, where the dataset has
+ * those of another in a row. SLUICE_CANCELLED if one of those has gone meanwhile. */
+sluice_status sl_appendix_replace(const sl_call *call, const sl_roster *old, const sl_roster *made);
+
 #endif

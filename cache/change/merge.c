@@ -22,11 +22,6 @@ static bool is_open(const sl_partition *partition)
            !sl_ledger_is_gone(partition, 0, UINT64_MAX);
 }
 
-static bool adjoins(const sl_partition *partition, const sl_partition *next)
-{
-    return partition->appended_before + partition->most_rows == next->appended_before;
-}
-
 /* The last partitions that are open and adjoin. They will get no more if another follows. */
 static run find_open(const sl_roster *roster)
 {
@@ -34,7 +29,8 @@ static run find_open(const sl_roster *roster)
     const bool is_closed = roster->count > 0 && !is_open(partitions[roster->count - 1]);
     run open = {roster->count - is_closed, roster->count - is_closed, is_closed};
     while (open.first > 0 && is_open(partitions[open.first - 1]) &&
-           (open.first == open.end || adjoins(partitions[open.first - 1], partitions[open.first])))
+           (open.first == open.end ||
+            sl_appended_adjoins(partitions[open.first - 1], partitions[open.first])))
         open.first--;
     return open;
 }
@@ -61,43 +57,25 @@ static run choose(const sl_roster *roster)
 /* Not locked. */
 static sluice_status build(const sl_call *call, merger *work)
 {
-    static const sluice_action_options reading = {.no_retain = true, .repeatable = true};
-    static const sluice_action_options building = {.threads = 1};
-    sluice_dataset *dataset = work->parts->dataset;
-    struct ArrowArrayStream stream;
     sluice_scan *scan;
-    SL_TRY(sl_scan_open_whole(work->parts, NULL, &reading, &scan, call->error));
-    sluice_scan_export(scan, &stream);
-    return sl_appendix_build(call, dataset, &stream, &building, &work->merged);
+    SL_TRY(sl_scan_open_whole(work->parts, NULL, &sl_appendix_reading, &scan, call->error));
+    return sl_appendix_copy(call, work->parts->dataset, scan, &work->merged);
 }
 
-/* Since the parts were chosen, a window may have taken some of them. */
-static sluice_status exchange(const sl_call *call, void *state, const sl_roster *old,
-                              sl_roster **next)
+/* Yields. Rows are missing if a window has taken a whole part since it was chosen. */
+static sluice_status exchange(const sl_call *call, const merger *work)
 {
-    const merger *work = state;
     const sl_roster *parts = work->parts;
     sl_partition *merged = work->merged->partitions[0];
     uint64_t rows = 0;
-    for (size_t i = 0; i < parts->count; i++) {
-        if (!parts->partitions[i]->is_present)
-            return SLUICE_CANCELLED;
+    for (size_t i = 0; i < parts->count; i++)
         rows += parts->partitions[i]->most_rows;
-    }
     if (rows != merged->most_rows)
         return SLUICE_CANCELLED;
-    size_t first = old->count - 1;
-    while (old->partitions[first] != parts->partitions[0])
-        first--;
-
-    SL_TRY(sl_roster_draft(call, old, old->count - parts->count + 1, next));
     sl_partition_place(merged, parts->partitions[0]->appended_before);
     if (work->seals)
         sl_partition_seal(merged);
-    sl_roster_add(*next, old, 0, first);
-    sl_roster_add(*next, work->merged, 0, 1);
-    sl_roster_add(*next, old, first + parts->count, old->count);
-    return sl_dataset_check(call, old->dataset);
+    return sl_appendix_replace(call, parts, work->merged);
 }
 
 /* Yields. The roster may change while the parts' is made, so they are chosen again. */
@@ -126,7 +104,7 @@ static sluice_status merge(sluice_dataset *dataset, size_t count)
         status = build(&call, &work);
     sl_lock(monitor);
     if (status == SLUICE_OK)
-        status = sl_roster_revise(&call, dataset, exchange, &work);
+        status = exchange(&call, &work);
     const bool is_trimmed =
         status == SLUICE_OK && sl_roster_may_trim(dataset->roster, work.merged->partitions[0]);
     sl_unlock(monitor);

@@ -1,5 +1,6 @@
 #include "cache/change/survey.h"
 
+#include "cache/change/hollow.h"
 #include "cache/dataset/ledger.h"
 #include "cache/scan/driver.h"
 
@@ -71,17 +72,27 @@ static sluice_status strike_off_empty(const sl_call *call, void *state, const sl
     return SLUICE_OK;
 }
 
+static void survey_all(const sl_call *call, sluice_dataset *dataset)
+{
+    sl_roster *roster;
+    if (sl_roster_take(call, dataset, &roster) == SLUICE_OK)
+        visit_batches(call, roster);
+    sl_roster_release(roster);
+    sl_lock(&dataset->cache->monitor);
+    (void)sl_roster_revise(call, dataset, strike_off_empty, NULL);
+    sl_cache_compact(dataset->cache);
+    sl_unlock(&dataset->cache->monitor);
+}
+
 void sl_survey_window(sluice_dataset *dataset)
 {
     sluice_error ignored;
     const sl_call call = sl_call_on(dataset->cache->context, &ignored);
     sl_roster *roster;
-    if (sl_roster_take(&call, dataset, &roster) != SLUICE_OK)
-        return;
-    visit_batches(&call, roster);
+    survey_all(&call, dataset);
+    const bool has_hollowed =
+        sl_roster_take(&call, dataset, &roster) == SLUICE_OK && sl_hollow_passed(&call, roster);
     sl_roster_release(roster);
-    sl_lock(&dataset->cache->monitor);
-    (void)sl_roster_revise(&call, dataset, strike_off_empty, NULL);
-    sl_cache_compact(dataset->cache);
-    sl_unlock(&dataset->cache->monitor);
+    if (has_hollowed)
+        survey_all(&call, dataset);
 }

@@ -132,6 +132,7 @@ static void add_to_own_totals(const sl_edition *edition, const sl_directory *dir
         if (totals->values + totals->nulls == edition->rows)
             sl_totals_add(totals, directory->rows, &directory->stats[column]);
         partition->raw_bytes += directory->entries[column].raw_size;
+        partition->encoded_bytes += directory->entries[column].size;
     }
 }
 

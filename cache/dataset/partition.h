@@ -80,7 +80,10 @@ typedef struct sl_partition {
     /* What has been read of each column, if it comes and goes on its own. NULL until then. */
     sl_totals *totals;
     uint32_t columns;
-    uint64_t raw_bytes; /* if it is appended */
+
+    /* If it is appended. */
+    uint64_t raw_bytes, encoded_bytes;
+    uint64_t rows_when_hollowed; /* that the window had left; zero until that is tried */
 
     uint64_t used; /* by the cache's clock: when its chunks were last read or built */
     bool opened;   /* its source has been, since the dataset was persisted */
@@ -90,8 +93,8 @@ typedef struct sl_partition {
 } sl_partition;
 
 /* Visits every partition of a dataset that any roster has, without yielding. */
-#define SL_EACH_PARTITION(partition, dataset)                                                   \
-    for (sl_partition *partition = sl_partition_after(&(dataset)->partitions, NULL); partition; \
+#define SL_EACH_PARTITION(partition, dataset)                                                      \
+    for (sl_partition * (partition) = sl_partition_after(&(dataset)->partitions, NULL); partition; \
          (partition) = sl_partition_after(&(dataset)->partitions, partition))
 
 static inline sl_partition *sl_partition_after(const sl_link *list, const sl_partition *partition)
@@ -184,6 +187,16 @@ static inline void sl_partition_place(sl_partition *partition, uint64_t appended
 
 /* How much of a batch it would take, by its rows or its bytes, as so many rows. */
 uint64_t sl_appended_size(const sl_partition *partition);
+
+static inline bool sl_appended_adjoins(const sl_partition *partition, const sl_partition *next)
+{
+    return partition->appended_before + partition->most_rows == next->appended_before;
+}
+
+static inline void sl_partition_note_hollowing(sl_partition *partition, uint64_t rows)
+{
+    partition->rows_when_hollowed = rows;
+}
 
 static inline void sl_partition_seal(sl_partition *partition)
 {

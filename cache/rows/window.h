@@ -1,6 +1,6 @@
 /* A window says which rows have been dropped from a dataset: those below any of its cuts.
  *
- * No batch is rewritten for that. One that straddles a cut is filtered whenever it is read, so it
+ * No batch loses a row for that. One that straddles a cut is filtered whenever it is read, so it
  * keeps its row ids and its fingerprint, and a recompute needs nothing more. A window is immutable
  * and thread-safe, and NULL is the one without cuts. */
 #ifndef SL_WINDOW_H

@@ -304,17 +304,30 @@ static sluice_status begin_take(sluice_scan *scan, const uint64_t *row_ids, size
     return SLUICE_OK;
 }
 
-sluice_status sluice_dataset_take(sluice_dataset *dataset, const sluice_query *query,
-                                  const uint64_t *row_ids, size_t count,
-                                  const sluice_action_options *options, sluice_scan **scan,
-                                  sluice_error *error)
+sluice_status sl_scan_take(sl_roster *roster, const sluice_query *query, const uint64_t *row_ids,
+                           size_t count, const sluice_action_options *options, sluice_scan **scan,
+                           sluice_error *error)
 {
-    SL_TRY(sluice_scan_open(dataset, query, options, scan, error));
+    SL_TRY(sl_scan_open_whole(roster, query, options, scan, error));
     const sluice_status status = begin_take(*scan, row_ids, count, error);
     if (status != SLUICE_OK) {
         sluice_scan_release(*scan);
         *scan = NULL;
     }
+    return status;
+}
+
+sluice_status sluice_dataset_take(sluice_dataset *dataset, const sluice_query *query,
+                                  const uint64_t *row_ids, size_t count,
+                                  const sluice_action_options *options, sluice_scan **scan,
+                                  sluice_error *error)
+{
+    const sl_call call = sl_call_on(dataset->cache->context, error);
+    sl_roster *roster;
+    *scan = NULL;
+    SL_TRY(sl_roster_for(&call, dataset, options, &roster));
+    const sluice_status status = sl_scan_take(roster, query, row_ids, count, options, scan, error);
+    sl_roster_release(roster);
     return status;
 }
 

@@ -9,7 +9,12 @@ sluice_status sl_scan_open_whole(sl_roster *roster, const sluice_query *query,
                                  const sluice_action_options *options, sluice_scan **scan,
                                  sluice_error *error);
 
-/* The same, for a query that was ready and fitted the dataset when its work began. */
+/* sluice_dataset_take of one. */
+sluice_status sl_scan_take(sl_roster *roster, const sluice_query *query, const uint64_t *row_ids,
+                           size_t count, const sluice_action_options *options, sluice_scan **scan,
+                           sluice_error *error);
+
+/* The first, for a query that was ready and fitted the dataset when its work began. */
 sluice_status sl_scan_open(sl_roster *roster, const sluice_query *query,
                            const sluice_action_options *options, sl_route route,
                            sluice_scan **opened, sluice_error *error);

@@ -30,8 +30,9 @@ SLUICE_API sluice_status sluice_dataset_append(sluice_dataset *dataset,
  *
  * The bound also holds for whatever the source gives later, in a recompute or after a refresh, but
  * not for rows that are appended later. The source is not read now, and of the cached batches only
- * that column of those which straddle the bound. A batch's space is freed with its last row, once
- * the scans that may read it have ended. */
+ * those which straddle the bound. A batch's space is freed with its last row, or if it was appended
+ * once the bound has passed it and left little, and in either case after the scans that may read
+ * it. */
 SLUICE_API sluice_status sluice_dataset_drop_before(sluice_dataset *dataset,
                                                     const sluice_query *below, sluice_error *error);
 

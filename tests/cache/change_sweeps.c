@@ -12,7 +12,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { ROWS = 60 };
+enum { ROWS = 60, MANY_ROWS = 1100, CUT = MANY_ROWS - 10, LATE = 2000 };
 
 typedef struct life {
     sluice_level level, later_level;
@@ -74,21 +74,23 @@ static void live(trial *t, const life *chosen, model *child)
     STEP(t, model_sum(m, 1));
     sluice_snapshot *snapshot;
     STEP(t, sluice_dataset_snapshot(m->dataset, &snapshot, &test_error));
-    STEP(t, model_append(m, ROWS, ROWS));
+    STEP(t, model_append(m, 0, MANY_ROWS)); /* to be hollowed */
     sluice_snapshot_release(snapshot);
-    STEP(t, model_append(m, 2 * ROWS, ROWS));
-    STEP(t, model_append(m, 0, 5));
-    STEP(t, model_drop(m, 0, ROWS + 10));
+    STEP(t, model_append(m, 0, ROWS)); /* to be merged, and then to go */
+    STEP(t, model_append(m, ROWS, ROWS));
+    STEP(t, model_append(m, LATE, 5));
+    STEP(t, model_drop(m, 0, CUT));
     STEP(t, sluice_dataset_persist(m->dataset, chosen->later_level, &test_error));
     if (!t->struck) /* it is slow, and changes nothing */
         STEP(t, sluice_dataset_save(m->dataset, t->rig.saved_path, NULL, &test_error));
 
-    test_folder_write(&t->folder, 'c', 1000, 5);
+    test_folder_write(&t->folder, 'c', CUT - 2, 5);
     STEP(t, sluice_dataset_refresh(m->dataset, &test_error));
     model_clear(m);
     model_add_files(m, &t->folder);
-    model_add(m, ROWS, 2 * ROWS);
-    model_remove_below(m, 0, ROWS + 10);
+    model_add(m, 0, MANY_ROWS);
+    model_add(m, LATE, 5);
+    model_remove_below(m, 0, CUT);
     child->ids = m->ids;
     child->count = m->count;
     STEP(t, model_sum(child, 1));
@@ -104,7 +106,7 @@ static bool try_once(const life *chosen, bool files, size_t n, bool lasts)
     model child = t.model;
     rig_open(&t.rig);
     test_folder_write(&t.folder, 'a', 0, ROWS);
-    test_folder_write(&t.folder, 'b', ROWS, ROWS);
+    test_folder_write(&t.folder, 'b', CUT - 5, ROWS);
     model_add_files(&t.model, &t.folder);
     t.fault = files ? &test_system.fault : &t.rig.allocator.fault;
     t.fault->calls = 0;

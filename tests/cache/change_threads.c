@@ -20,7 +20,7 @@ typedef struct storm {
     test_folder folder;
     sluice_dataset *datasets[2]; /* the folder's, and its child */
     int rounds;
-    bool rewrites;           /* files, and so refreshes; otherwise the ids have no gaps */
+    bool rewrites;           /* files, and appends late rows; otherwise the ids have no gaps */
     pthread_mutex_t writing; /* keeps the appended ids in order */
     _Atomic int64_t first, end;
     atomic_int readers_left;
@@ -123,10 +123,11 @@ static void *read_on(void *state)
 static void append_blocks(actor *self, storm *s)
 {
     const model m = {.dataset = s->datasets[0], .source = &s->rig.source};
-    const int64_t rows = (int64_t)BLOCK * (1 + pick(self, 5));
+    const int64_t rows = (int64_t)BLOCK * (1 + pick(self, s->rewrites ? 30 : 5));
+    const int64_t lateness = s->rewrites ? (int64_t)BLOCK * pick(self, 70) : 0;
     pthread_mutex_lock(&s->writing);
-    CHECK_OK(append_ids(&m, s->end, rows));
-    s->end += rows;
+    CHECK_OK(append_ids(&m, s->end - lateness, rows));
+    s->end += s->rewrites ? BLOCK : rows;
     pthread_mutex_unlock(&s->writing);
 }
 

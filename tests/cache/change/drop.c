@@ -186,6 +186,47 @@ Test(drop, with_appends_goes_on_for_ever_in_the_same_space)
     }
 }
 
+/* A stray row, from the far future, comes with each piece. */
+Test(drop, frees_the_batches_that_a_few_rows_stay_in)
+{
+    enum { FUTURE = 1 << 30 };
+    const int64_t pieces[] = {7000, 2 * BATCH + 500};
+    for (size_t i = 0; i < SL_COUNT(pieces); i++) {
+        const int64_t piece = pieces[i], rounds = 6 * BATCH / piece + 1;
+        rig r = {.source = {.rows = 10, .columns = 2}};
+        rig_open(&r);
+        model m = model_of_source(&r, SLUICE_MEMORY_ONLY);
+        for (int64_t round = 0; round < rounds; round++) {
+            test_array rows = test_source_rows(&r.source, round * piece, 1, (size_t)piece);
+            model_add(&m, round * piece, piece);
+            m.ids[m.count - 5] = FUTURE + round;
+            for (size_t column = 0; column < r.source.columns; column++)
+                ((int64_t *)rows.array.children[column]->buffers[1])[piece - 5] =
+                    test_source_value(&r.source, FUTURE + round, column);
+            struct ArrowArrayStream stream = test_stream_of(rows);
+            CHECK_OK(sluice_dataset_append(m.dataset, &stream, NULL, &test_error));
+        }
+        const size_t stray = 10 + (size_t)piece - 5;
+        model before = model_copy(&m);
+        uint64_t *row_ids = test_calloc(m.count, sizeof *row_ids);
+        CHECK_OK(read_row_ids(&m, row_ids));
+        CHECK_OK(model_append(&m, rounds * piece, 40000));
+        CHECK_OK(model_append(&m, rounds * piece + 40000, 40000));
+        CHECK_OK(model_drop(&m, 0, rounds * piece + 79999));
+
+        const uint64_t last_batches = (uint64_t)BATCH * 4;
+        cr_assert_lt(dataset_storage(m.dataset).memory_bytes, last_batches);
+        CHECK_EQ(dataset_storage(m.dataset).rows, rounds + 1);
+        CHECK_OK(model_taken(&before, row_ids, &stray, 1));
+        CHECK_STATUS(model_taken(&before, row_ids, &(size_t){stray - 1}, 1), SLUICE_SOURCE_CHANGED);
+        CHECK_OK(model_everything(&m));
+        free(row_ids);
+        model_clear(&before);
+        model_close(&m);
+        rig_close(&r);
+    }
+}
+
 static sluice_status drop_where(sluice_dataset *dataset, sluice_operator op, const char *text)
 {
     sluice_query *q;
