@@ -9,9 +9,11 @@ static sluice_dataset *dataset_of(const sl_store *store)
     return store->edition->partition->dataset;
 }
 
-static bool can_rebuild(const sl_store *store)
+/* Whether the batch can come back, or is no longer wanted, as after a merge. */
+static bool may_go_unkept(const sl_store *store)
 {
-    return sl_partition_can_rebuild(store->edition->partition);
+    return store->edition->keeps == SL_KEEPS_NOTHING ||
+           sl_partition_can_rebuild(store->edition->partition);
 }
 
 static sluice_status does_not_fit(const sl_store *store, sluice_level level, const char *what)
@@ -32,7 +34,7 @@ static bool make_room_for_record(const sl_store *store, sluice_level level, size
     sl_tier *tier = sl_cache_tier(dataset_of(store)->cache, level);
     if (sl_edition_can_shelve(store->edition, level))
         return sl_tier_make_room_for_spillable(tier, size, store->previous_use);
-    if (!can_rebuild(store))
+    if (!may_go_unkept(store))
         return sl_tier_make_room_for_statistics(tier, size, SL_MUST_FIT);
 
     /* A partition that must be whole gives up its own chunks before it takes those of a better. */
@@ -49,7 +51,7 @@ static sluice_status spill(const sl_store *store, sl_cached_chunk *chunk, const 
 {
     bool full = false;
     const sluice_status status = sl_cached_spill(store->call, chunk, bytes, &full);
-    if (status == SLUICE_OK || !full || !can_rebuild(store))
+    if (status == SLUICE_OK || !full || !may_go_unkept(store))
         return status;
     sl_partition_drop_chunks_with(chunk->record);
     return SLUICE_OK;
@@ -59,7 +61,7 @@ static sluice_status store_chunk(const sl_store *store, sl_cached_chunk *chunk, 
 {
     const sluice_level level = chunk->record->level;
     const bool has_disk = level & SLUICE_USE_DISK;
-    const bool must_fit = !has_disk && !can_rebuild(store);
+    const bool must_fit = !has_disk && !may_go_unkept(store);
     if (!(level & SLUICE_DESERIALIZED))
         SL_TRY(sl_cached_compress(store->call, store->codec, chunk, &bytes));
 
@@ -74,7 +76,7 @@ static sluice_status store_chunk(const sl_store *store, sl_cached_chunk *chunk, 
         return SLUICE_OK;
     if (has_disk)
         return replicated ? SLUICE_OK : spill(store, chunk, bytes);
-    if (must_fit)
+    if (!may_go_unkept(store))
         return does_not_fit(store, level, "rows");
     sl_partition_drop_chunks_with(chunk->record);
     return SLUICE_OK;
@@ -135,7 +137,7 @@ static sluice_status store_on_shelf(const sl_store *store, const sl_draft *draft
     const sluice_status status = write_shelf(store, draft, level, &full, &makings.shelf);
     if (status != SLUICE_OK) {
         const bool lacks_room = full || status == SLUICE_NO_MEMORY;
-        return lacks_room && can_rebuild(store) ? keep_nothing(store) : status;
+        return lacks_room && may_go_unkept(store) ? keep_nothing(store) : status;
     }
     *record = sl_record_create_stub(store->call, store->edition, level, &makings);
     sl_shelf_release(&dataset_of(store)->cache->spill, makings.shelf);
@@ -155,7 +157,8 @@ sluice_status sl_store_batch(const sl_store *store, const sl_draft *draft, sl_re
     if (!make_room_for_record(store, level, sl_record_size(level, &makings))) {
         if (sl_edition_can_shelve(store->edition, level))
             return store_on_shelf(store, draft, level, record);
-        return can_rebuild(store) ? keep_nothing(store) : does_not_fit(store, level, "statistics");
+        return may_go_unkept(store) ? keep_nothing(store)
+                                    : does_not_fit(store, level, "statistics");
     }
     sl_record *made = sl_record_create(edition, level, &makings);
     if (!made)

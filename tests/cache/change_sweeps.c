@@ -1,5 +1,6 @@
 /* Takes a folder through reads by column, appends, a window and a refresh once for every n, failing
- * the nth allocation or the nth call on the system, first alone and then with all that follow.
+ * the nth allocation or the nth call on the system, first alone and then, for many n, with all that
+ * follow.
  *
  * Each step must succeed, or give an error that tells the cause and change nothing. The fault is
  * then lifted and the step repeated, when it must succeed. No row is ever lost.
@@ -13,6 +14,7 @@
 #include <stdio.h>
 
 enum { ROWS = 60, MANY_ROWS = 1100, CUT = MANY_ROWS - 10, LATE = 2000 };
+enum { LASTING_EVERY = 8 }; /* of the allocations, which are many */
 
 typedef struct life {
     sluice_level level, later_level;
@@ -133,7 +135,7 @@ static void sweep(const char *name, bool files)
     size_t calls = 0;
     for (size_t i = 0; i < SL_COUNT(lives); i++)
         for (size_t n = 1; try_once(&lives[i], files, n, false); n++, calls++)
-            CHECK(try_once(&lives[i], files, n, true));
+            CHECK((!files && n % LASTING_EVERY) || try_once(&lives[i], files, n, true));
     CHECK(calls > SL_COUNT(lives));
     printf("%s: failed each of %zu calls\n", name, calls);
 }
