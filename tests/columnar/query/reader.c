@@ -367,11 +367,13 @@ static sluice_reader *read_decimals(const char *format, const sl_i128 *digits, s
 {
     const test_array column = test_fixed("price", format, sizeof *digits, digits, NULL, rows);
     test_array table = test_table(&column, 1);
+    sluice_context *context;
     sluice_schema *schema;
     sluice_query *query;
     sluice_reader *reader;
     int64_t offset = 0;
-    CHECK_OK(sluice_schema_import(NULL, &table.schema, &schema, &test_error));
+    CHECK_OK(sluice_context_create(NULL, &context, &test_error));
+    CHECK_OK(sluice_schema_import(context, &table.schema, &schema, &test_error));
     CHECK_OK(sluice_batch_encode(schema, &table.array, &offset, batch, &test_error));
     CHECK_OK(sluice_query_create(schema, &query, &test_error));
     CHECK_OK(sluice_query_prepare(query, &test_error));
@@ -379,6 +381,7 @@ static sluice_reader *read_decimals(const char *format, const sl_i128 *digits, s
     CHECK_OK(sluice_reader_start(reader, *batch, NULL, NULL, &test_error));
     sluice_query_release(query);
     sluice_schema_release(schema);
+    sluice_context_release(context);
     test_array_release(&table);
     return reader;
 }
