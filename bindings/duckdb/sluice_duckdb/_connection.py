@@ -15,6 +15,8 @@ from sluice.errors import InvalidError
 
 from ._extension import PATH, Table
 
+_BAR_LOADING = ("allow_unsigned_extensions", "enable_external_access", "lock_configuration")
+
 _registered: WeakKeyDictionary[DuckDBPyConnection, dict[str, Table]] = WeakKeyDictionary()
 
 
@@ -25,10 +27,14 @@ def connect(
 ) -> DuckDBPyConnection:
     """As `duckdb.connect`, with the extension loaded. No other unsigned one can be, unless `config`
     allows that."""
-    unsigned = "allow_unsigned_extensions"
-    connection = duckdb.connect(os.fspath(database), read_only, {**(config or {}), unsigned: True})
+    wanted = {"allow_unsigned_extensions": False, **(config or {})}
+    later = {setting: wanted.pop(setting) for setting in _BAR_LOADING if setting in wanted}
+    connection = duckdb.connect(
+        os.fspath(database), read_only, wanted | {"allow_unsigned_extensions": True}
+    )
     connection.load_extension(PATH)
-    connection.execute(f"SET {unsigned} = ?", [(config or {}).get(unsigned, False)])
+    for setting, value in later.items():
+        connection.execute(f"SET {setting} = ?", [value])
     return connection
 
 

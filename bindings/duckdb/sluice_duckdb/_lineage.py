@@ -13,9 +13,17 @@ from duckdb import DuckDBPyConnection
 import sluice
 from sluice.errors import InvalidError
 
-from ._connection import add_view, folded, quoted, tables, views
+from ._connection import add_view, quoted, tables, views
 
 _ARRAY_ROWS = 65_536
+
+_VARIABLES = """SELECT name, value, type FROM duckdb_variables() WHERE type != '"NULL"'"""
+_HIDING = """
+    FROM (SELECT 'table' AS kind, table_catalog = 'temp' AS is_temporary, table_name AS name
+          FROM information_schema.tables
+          UNION ALL SELECT 'macro', database_name = 'temp', function_name FROM duckdb_functions())
+    SELECT any_value(name) FILTER (is_temporary)
+    GROUP BY kind, lower(name) HAVING count(DISTINCT is_temporary) = 2"""
 
 # The operators whose rows come in the same order each time, if their input's do.
 _KEEP_ORDER = {"PROJECTION", "FILTER", "LIMIT", "STREAMING_LIMIT", "UNION", "UNNEST"}
@@ -44,15 +52,15 @@ class _Query:
     def __init__(self, connection: DuckDBPyConnection, sql: str) -> None:
         statements = connection.extract_statements(sql)
         if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
-            raise InvalidError("cache takes one SELECT statement")
+            raise InvalidError(
+                "cache takes one SELECT statement, in which a PIVOT needs its IN list"
+            )
         self._sql = _without_semicolons(sql)
         self._tables = tables(connection)  # kept alive for the variables that name them
         self._views = views(connection)
         self._database = connection.cursor()  # so that the dataset does not keep the connection
         self._settings = _settings(connection).items() - _settings(self._database).items()
-        self._variables = connection.sql(
-            "SELECT name, value, type FROM duckdb_variables()"
-        ).fetchall()
+        self._variables = connection.sql(_VARIABLES).fetchall()
         self._refuse_temporary(connection)
         with self._cursor() as cursor:
             ((_, plan),) = cursor.sql(f"EXPLAIN (FORMAT json) {self._sql}").fetchall()
@@ -65,9 +73,10 @@ class _Query:
     def _arrays(self) -> Iterator[pa.RecordBatch]:
         with self._cursor() as cursor:
             rows = cursor.sql(self._sql)
-            yield from (rows if self._is_ordered else rows.order("ALL")).to_arrow_reader(
-                _ARRAY_ROWS
+            is_ordered = (
+                self._is_ordered and _settings(cursor)["preserve_insertion_order"] == "true"
             )
+            yield from (rows if is_ordered else rows.order("ALL")).to_arrow_reader(_ARRAY_ROWS)
 
     def _cursor(self) -> DuckDBPyConnection:
         cursor = self._database.cursor()
@@ -81,16 +90,12 @@ class _Query:
         return cursor
 
     def _refuse_temporary(self, connection: DuckDBPyConnection) -> None:
-        """A cursor would not find such a table, or worse, would find another of its name."""
-        temporary = "SELECT table_name FROM information_schema.tables WHERE table_catalog = 'temp'"
-        hidden = {name for (name,) in connection.sql(temporary).fetchall()} - self._views.keys()
-        ((tree,),) = connection.execute("SELECT json_serialize_sql(?)", [self._sql]).fetchall()
-        named = set(map(folded, _tables_in(json.loads(tree))))
-        for name in hidden:
-            if folded(name) in named:
+        """A cursor would take the lasting table or macro that a temporary one hides."""
+        for (name,) in connection.sql(_HIDING).fetchall():
+            if name not in self._views:
                 raise InvalidError(
-                    f"{name!r} is temporary, so only its connection can read it: "
-                    "make it an ordinary table, or cache it and register that"
+                    f"the temporary {name!r} hides another, which the cached query would find: "
+                    "drop or rename it"
                 )
 
 
@@ -107,16 +112,9 @@ def _settings(connection: DuckDBPyConnection) -> dict[str, str]:
     return dict(connection.sql("SELECT name, value FROM duckdb_settings()").fetchall())
 
 
-def _tables_in(node: object) -> Iterator[str]:
-    if isinstance(node, dict) and node.get("type") == "BASE_TABLE":
-        yield node["table_name"]
-    elif isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _tables_in(child)
-
-
 def _is_ordered(operator: dict[str, Any]) -> bool:
-    name, inputs = operator["name"].strip(), operator["children"]
+    name: str = operator["name"].strip()
+    inputs = operator["children"]
     if not inputs:
         return name != "SLUICE_QUERY"
     return name in _MAKE_ORDER or (name in _KEEP_ORDER and all(map(_is_ordered, inputs)))

@@ -99,7 +99,7 @@ class Folder
             case LogicalOperatorType::LOGICAL_PROJECTION: return project(op, std::move(folded));
             case LogicalOperatorType::LOGICAL_FILTER:
                 for (const auto &condition : op.expressions)
-                    folded.plan.last().filters.push_back(term_of(*condition, folded));
+                    add_filter(folded.plan, term_of(*condition, folded));
                 break;
             case LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY:
                 aggregate(op.Cast<LogicalAggregate>(), folded);
@@ -117,12 +117,31 @@ class Folder
         return folded.plan.is_sound() ? optional<Folded>(std::move(folded)) : nullopt;
     }
 
+    /* One that tests only the keys of groups is run before they are made. */
+    static void add_filter(Plan &plan, unique_ptr<Expression> term)
+    {
+        idx_t stage = plan.stages.size() - 1;
+        for (; stage > 0 && !term->CanThrow(); stage--) {
+            const vector<Term> &keys = plan.stages[stage - 1].keys;
+            bool is_of_keys = !keys.empty();
+            ExpressionIterator::VisitExpression<BoundReferenceExpression>(
+                *term, [&](auto &column) { is_of_keys &= column.Index() < keys.size(); });
+            if (!is_of_keys)
+                break;
+            ExpressionIterator::VisitExpressionMutable<BoundReferenceExpression>(
+                term, [&](auto &column, auto &place) { place = keys[column.Index()]->Copy(); });
+        }
+        plan.stages[stage].filters.push_back(std::move(term));
+    }
+
+    /* Early on, DuckDB has yet to drop the rows and columns that a term must not fail for. */
     unique_ptr<Expression> term_of(const Expression &expression, Folded &folded)
     {
         require(!expression.IsVolatile() && !expression.HasParameter());
         auto term = expression.Copy();
         idx_t nodes = 0;
         resolve(term, folded, nodes);
+        require(!is_early || !term->CanThrow());
         return term;
     }
 
@@ -135,7 +154,8 @@ class Folder
             require(found != folded.columns.end());
             node = found->second->Copy();
         }
-        require(++nodes <= MOST_NODES);
+        require(++nodes <= MOST_NODES &&
+                node->GetExpressionClass() != ExpressionClass::BOUND_LAMBDA);
         Value value;
         if (!node->IsAggregate() && node->GetExpressionClass() != ExpressionClass::BOUND_CONSTANT &&
             node->IsFoldable() && ExpressionExecutor::TryEvaluateScalar(context, *node, value))

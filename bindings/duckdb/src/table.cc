@@ -37,7 +37,7 @@ shared_ptr<Table> Table::find(ClientContext &context, uint64_t key)
     unique_lock<mutex> guard(lent_tables().lock);
     const auto found = lent_tables().by_key.find(key);
     if (found == lent_tables().by_key.end())
-        throw BinderException("sluice_scan names no registered dataset");
+        throw BinderException("sluice_scan names a dataset that has gone: register it again");
     auto table = found->second;
     guard.unlock();
     std::call_once(table->described, [&] {

@@ -96,6 +96,14 @@ def test_groups_that_may_not_fit_are_left_for_duckdb_to_spill():
     assert in_duckdb(connection, sql) == {"HASH_GROUP_BY"}
 
 
+def test_a_filter_on_keys_comes_before_the_groups(connection):
+    sql = "FROM (SELECT j, count(DISTINCT i) AS n FROM {t} GROUP BY j) WHERE j = 2 AND n > 1"
+    assert assert_agrees(connection, sql)
+    shown = operators(connection, sql)[-1]["extra_info"]
+    assert shown["Sluice Filters"] == "(j = 2)"
+    assert "count" in shown["Sluice Then Filters"]
+
+
 def test_explain_shows_what_was_pushed(connection):
     sql = "SELECT kind, sum(j) AS n FROM {t} WHERE id > 5 GROUP BY kind ORDER BY n DESC LIMIT 2"
     shown = operators(connection, sql)[-1]["extra_info"]
@@ -118,6 +126,11 @@ def test_explain_shows_what_was_pushed(connection):
         "(SELECT j AS k, count(DISTINCT i) AS n FROM {t} GROUP BY j) ORDER BY ALL",
         "WITH RECURSIVE r(n) AS (SELECT 0::BIGINT UNION SELECT n + m FROM r, "
         "(SELECT max(j) AS m FROM {t}) WHERE n < 9) FROM r ORDER BY n",
+        "SELECT j, [n * 2 FOR n IN range(j)] FROM {t} GROUP BY j ORDER BY j",
+        "SELECT count(DISTINCT j) FROM {t} WHERE len(list_filter(tags, lambda n: n > 1)) > 0",
+        "SELECT j, n FROM (SELECT j, count(DISTINCT id) AS n, sum(i * 4) FROM {t} GROUP BY j) "
+        "ORDER BY j",
+        "FROM (SELECT i, count(DISTINCT id), sum(i * 4) FROM {t} GROUP BY i) WHERE i = 1",
         "SELECT j, n, rank() OVER (ORDER BY j) FROM (SELECT j, count(*) AS n FROM {t} GROUP BY j) "
         "ORDER BY ALL",
     ],

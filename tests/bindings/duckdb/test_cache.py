@@ -85,7 +85,8 @@ def test_it_can_take_the_name_of_what_it_reads(connection, is_a_table):
 
 def test_it_has_the_connections_settings(connection):
     connection.execute("""CREATE SCHEMA other; CREATE TABLE other.t AS SELECT 7 AS id; USE other;
-                          SET TimeZone = 'Asia/Tokyo'; SET VARIABLE step = [2.5]""")
+                          SET TimeZone = 'Asia/Tokyo'; SET VARIABLE step = [2.5];
+                          SET VARIABLE absent = NULL""")
     sql = "SELECT id, hour(to_timestamp(0)) AS h, getvariable('step')[1] AS step FROM t"
     expected, dataset = connection.sql(sql).to_arrow_table(), cached(connection, sql)
     connection.execute("USE main; SET TimeZone = 'UTC'")
@@ -93,12 +94,23 @@ def test_it_has_the_connections_settings(connection):
     assert expected.to_pylist() == [{"id": 7, "h": 9, "step": 2.5}]
 
 
-def test_what_a_cursor_cannot_see_is_refused(connection):
-    connection.execute("CREATE TEMPORARY TABLE T AS SELECT 1 AS id")
-    with pytest.raises(InvalidError, match="'T' is temporary"):
-        cached(connection, "SELECT (SELECT count(*) FROM t)")
-    with pytest.raises(duckdb.CatalogException, match="rows"):
-        cached(connection, "FROM rows")
+@pytest.mark.parametrize("hiding", ["TABLE T AS SELECT 1 AS id", "MACRO M(x) AS x + 2"])
+def test_what_a_cursor_would_mistake_is_refused(connection, hiding):
+    connection.execute(f"CREATE MACRO m(x) AS x; CREATE VIEW v AS FROM t; CREATE TEMP {hiding}")
+    with pytest.raises(InvalidError, match=r"temporary '[TM]' hides"):
+        cached(connection, "SELECT m(id) FROM v")
+
+
+def test_what_a_cursor_cannot_see_is_not_found(connection):
+    connection.execute("CREATE TEMPORARY TABLE own AS SELECT 1")
+    for name in "own", "rows":
+        with pytest.raises(duckdb.CatalogException, match=name):
+            cached(connection, f"FROM {name}")
+
+
+def test_a_scan_is_sorted_if_duckdb_need_not_keep_its_order(connection):
+    connection.execute("SET preserve_insertion_order = false")
+    assert pa.table(cached(connection, "SELECT -id FROM t").limit(1))[0].to_pylist() == [-499_999]
 
 
 @pytest.mark.parametrize("sql", ["DELETE FROM t", "DROP TABLE t; SELECT 1", ""])

@@ -247,6 +247,16 @@ def test_no_other_unsigned_extension_is_allowed():
     assert not one(sluice_duckdb.connect(), "SELECT current_setting('allow_unsigned_extensions')")
 
 
+def test_a_database_may_be_locked_down():
+    locks = {"lock_configuration": True, "enable_external_access": False}
+    connection = registered(sluice.Cache().cache(NUMBERS), **locks)
+    assert one(connection, "SELECT count(*) FROM cached") == len(NUMBERS)
+    with pytest.raises(duckdb.PermissionException):
+        connection.sql(f"FROM read_text('{__file__}')").fetchall()
+    with pytest.raises(duckdb.InvalidInputException, match="locked"):
+        connection.execute("SET threads = 1")
+
+
 def test_mistakes_are_named():
     with pytest.raises(sluice.errors.InvalidError, match=r"sluice_duckdb\.connect"):
         sluice_duckdb.register(duckdb.connect(), "cached", sluice.Cache().cache(NUMBERS))
