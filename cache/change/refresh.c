@@ -14,6 +14,17 @@ static sluice_status reopen_file(const sl_call *call, sluice_dataset *dataset, s
     return status;
 }
 
+static sluice_status expect_no_appended(const sl_call *call, const sluice_dataset *root,
+                                        const sl_saved *saved)
+{
+    if (saved &&
+        (root->has_appended_in_file || saved->reader.header.checksum == root->saved_appended))
+        return SL_FAIL(call, SLUICE_INVALID,
+                       "appended rows have been saved to the dataset's own file, so a refresh "
+                       "would give them twice: open the file again");
+    return SLUICE_OK;
+}
+
 /* Yields. For a source that is all as it was, or else all new. `*saved` is for the caller to
  * release. */
 static sluice_status refresh_whole(const sl_call *call, sluice_dataset *root, sl_saved **saved)
@@ -24,6 +35,7 @@ static sluice_status refresh_whole(const sl_call *call, sluice_dataset *root, sl
     const bool is_unchanged =
         *saved ? sl_saved_is_same(old, *saved) : !root->origin.kind->may_change;
     if (!is_unchanged) {
+        SL_TRY(expect_no_appended(call, root, *saved));
         root->origin.saved = *saved;
         *saved = old;
     }

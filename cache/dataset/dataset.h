@@ -57,6 +57,11 @@ struct sluice_dataset {
     uint64_t earliest_window;     /* of any roster */
     bool is_revising, is_merging;
 
+    /* Of a root, when it or a descendant has saved appended rows: the checksum of the last such
+     * file, and whether any has replaced its own. A refresh would give those rows twice. */
+    uint64_t saved_appended;
+    bool has_appended_in_file;
+
     /* For each column: what has been cached of the present version. The totals leave out the
      * partitions that have their own. */
     sl_profile profiles[];

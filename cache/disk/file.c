@@ -80,6 +80,13 @@ static int join_path(char out[SL_OS_PATH_SIZE], size_t directory_size, const cha
     return 0;
 }
 
+bool sl_os_is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 int sl_os_absolute(const char *path, char absolute[SL_OS_PATH_SIZE])
 {
     if (path[0] == '/')

@@ -22,6 +22,9 @@ const char *sl_os_temporary_directory(void);
 /* Makes a directory and its parents where they are missing, and gives its one absolute name. */
 int sl_os_make_directory(const char *path, char resolved[SL_OS_PATH_SIZE]);
 
+/* Whether both paths lead to one file. False if either leads to none. */
+bool sl_os_is_same_file(const char *path, const char *other);
+
 /* Joins a relative path to the working directory. Links are left as they are. */
 int sl_os_absolute(const char *path, char absolute[SL_OS_PATH_SIZE]);
 

@@ -100,6 +100,37 @@ static sluice_status build_first(const sl_call *call, const sl_action *action)
     return sl_count(action->roster, NULL, dataset->columns, &action->options, NULL, call->error);
 }
 
+static bool has_appended(const sl_roster *roster)
+{
+    for (; roster; roster = roster->parent)
+        if (roster->count > roster->sourced)
+            return true;
+    return false;
+}
+
+/* Appended rows outlast a refresh, so the root must know a file that has them too. The checksum is
+ * noted first, for a refresh on another thread. */
+static sluice_status commit(const sl_call *call, saving *save, const sl_roster *roster)
+{
+    sluice_dataset *root = roster->dataset->root;
+    sl_monitor *monitor = &root->cache->monitor;
+    sl_saved *own = NULL;
+    if (has_appended(roster)) {
+        sl_lock(monitor);
+        own = sl_saved_retain(root->origin.saved);
+        root->saved_appended = save->writer.header.checksum;
+        sl_unlock(monitor);
+    }
+    const int result = sl_os_replace_commit(&save->target);
+    if (own && !result && sl_os_is_same_file(own->path, save->path)) {
+        sl_lock(monitor);
+        root->has_appended_in_file = true;
+        sl_unlock(monitor);
+    }
+    sl_saved_release(own);
+    return sl_saved_check(call, save->path, "replace", result);
+}
+
 static sluice_status write_dataset(const sl_call *call, saving *save, sl_driver *driver)
 {
     sluice_dataset *dataset = driver->action.dataset;
@@ -118,7 +149,7 @@ static sluice_status write_dataset(const sl_call *call, saving *save, sl_driver 
         SL_TRY(sl_writer_add_summary(call, &save->writer, &summary));
     }
     SL_TRY(sl_writer_end(call, &save->writer));
-    return sl_saved_check(call, save->path, "replace", sl_os_replace_commit(&save->target));
+    return commit(call, save, driver->action.roster);
 }
 
 static sluice_status save_file(sluice_dataset *dataset, const char *path, bool compress,

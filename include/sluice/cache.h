@@ -152,7 +152,10 @@ SLUICE_API void sluice_dataset_unpersist(sluice_dataset *dataset, bool blocking)
  * may have changed: all that came from a callback, a listed source's partitions that are gone or of
  * another revision, and a saved file's data if another file has its name. Appended rows stay. A
  * dataset with a parent refreshes that, and so all who descend from it. Row ids from before are
- * refused. Actions under way fail, but those on a listed source go on with the old listing. */
+ * refused. Actions under way fail, but those on a listed source go on with the old listing.
+ *
+ * If appended rows have been saved to the dataset's own file, or their last save has been moved
+ * there, it is SLUICE_INVALID, since they would come twice: open the file again. */
 SLUICE_API sluice_status sluice_dataset_refresh(sluice_dataset *dataset, sluice_error *error);
 
 typedef struct sluice_progress {

@@ -15,7 +15,7 @@ from ._inputs.snapshot import snapshot
 from ._level import StorageLevel, to_bits
 from ._query import Query, Result
 from ._report import CacheStorage
-from ._source import Action, SavedFile, Source
+from ._source import Action, Source
 from .errors import InvalidError
 
 if TYPE_CHECKING:
@@ -209,7 +209,7 @@ class Cache:
         """
         file = _arguments.path("the path", path)
         handle = _core.open_dataset(self._handle, file, to_bits(level), mmap)
-        return _named(Dataset(self, handle, SavedFile(file), False), name)
+        return _named(Dataset(self, handle, Source(), False), name)
 
     def encode(self, data: _arrow.Data) -> list[Batch]:
         """The rows as batches that belong to the caller, and count against no budget.

@@ -74,7 +74,6 @@ class Dataset(Query):
         one. Files that are as they were stay cached, and appended rows stay. A dataset that was
         cached from a query refreshes its parent.
         """
-        self._table.source.check_refresh()
         with self._action():
             _core.refresh(self._handle)
         return self
@@ -97,7 +96,6 @@ class Dataset(Query):
         stream = stream_of(source, self, table.source, failures)
         with Action(failures):
             _core.append(self._handle, options, stream)
-        table.source.note_append()
         return self
 
     def drop_before(self, column: str | int, value: Operand) -> Self:
@@ -132,7 +130,6 @@ class Dataset(Query):
     def _save(self, path: bytes, compress: bool, options: _core.Options) -> None:
         with self._action():
             _core.save(self._handle, path, compress, options)
-        self._table.source.note_save(path)
 
 
 class Batch(Query):

@@ -7,7 +7,6 @@ changed by single operations.
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from types import TracebackType
@@ -15,7 +14,7 @@ from typing import Any, NamedTuple
 
 from . import _arrow, _core
 from ._inputs.snapshot import snapshot
-from .errors import Error, InvalidError, SourceError
+from .errors import Error, SourceError
 
 
 class Source:
@@ -46,40 +45,6 @@ class Source:
         if not _arrow.is_reader(data):
             return _arrow.open_stream("the source", data)
         return _core.create_relay(*_arrow.pull("the source", data), self, 0)
-
-    def note_append(self) -> None:
-        """These three are for a `SavedFile`."""
-
-    def note_save(self, path: bytes) -> None:
-        pass
-
-    def check_refresh(self) -> None:
-        pass
-
-
-class SavedFile(Source):
-    """Appended rows outlast a refresh, so once they are in the file too they would come twice."""
-
-    __slots__ = ("has_appended", "holds_appended", "path")
-
-    def __init__(self, path: bytes) -> None:
-        super().__init__()
-        self.path = os.path.abspath(path)
-        self.has_appended = self.holds_appended = False
-
-    def note_append(self) -> None:
-        self.has_appended = True
-
-    def note_save(self, path: bytes) -> None:
-        is_own = os.path.realpath(path) == os.path.realpath(self.path)
-        self.holds_appended |= is_own and self.has_appended
-
-    def check_refresh(self) -> None:
-        if self.holds_appended:
-            raise InvalidError(
-                "the appended rows have been saved to the dataset's own file, so a refresh would "
-                "give them twice: open the file again"
-            )
 
 
 def report(source: Source | None, partition: int, exception: BaseException) -> tuple[int, bytes]:

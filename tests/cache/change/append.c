@@ -63,6 +63,25 @@ Test(append, follows_a_stream_and_a_saved_file)
     rig_close(&r);
 }
 
+Test(append, is_not_doubled_by_a_refresh_of_the_file_that_it_was_saved_to)
+{
+    rig r = {.source.rows = 100};
+    rig_open(&r);
+    model m = {.dataset = rig_persist_stream(&r, SLUICE_MEMORY_ONLY), .source = &r.source};
+    model_add(&m, 0, 100);
+    CHECK_OK(sluice_dataset_save(m.dataset, r.saved_path, NULL, &test_error));
+    sluice_dataset_release(m.dataset);
+    CHECK_OK(
+        sluice_dataset_open(r.cache, r.saved_path, SLUICE_MEMORY_ONLY, &m.dataset, &test_error));
+    CHECK_OK(model_append(&m, 200, 20));
+    CHECK_OK(sluice_dataset_refresh(m.dataset, &test_error));
+    CHECK_OK(sluice_dataset_save(m.dataset, r.saved_path, NULL, &test_error));
+    CHECK_STATUS(sluice_dataset_refresh(m.dataset, &test_error), SLUICE_INVALID);
+    CHECK_OK(model_everything(&m));
+    model_close(&m);
+    rig_close(&r);
+}
+
 Test(append, is_not_seen_by_open_scans_of_the_dataset_or_of_its_child)
 {
     rig r = {.source = {.partitions = 2, .rows = 100}};

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pytest
 
-from sluice import col, errors
+from sluice import col, errors, row_id
 from support import ROOT, cached, rows, write_files
 
 MORE = pa.table({"day": [2], "text": ["b"]})
@@ -159,6 +159,35 @@ def test_a_mapped_file_grows_rolls_and_is_saved_over_itself(cache, tmp_path):
     assert rows(dataset) == rows(other.refresh()) == [(199_998,), (199_999,), (7,)]
     with pytest.raises(errors.InvalidError, match="open the file again"):
         dataset.refresh()
+
+
+@pytest.mark.parametrize("way", ["renamed", "query", "taken", "linked, then backed up"])
+def test_a_refresh_does_not_double_appended_rows_that_were_saved(cache, tmp_path, way):
+    own, other = tmp_path / "own", tmp_path / "other"
+    cached(cache, n=[1]).save(own)
+    dataset = cache.open(own).append(pa.table({"n": [2]}))
+    if way == "renamed":
+        dataset.save(other)
+        other.rename(own)
+    elif way == "query":
+        dataset.filter(col("n") > 0).save(own)
+    elif way == "taken":
+        dataset.take(dataset.select(row_id()).to_arrow()["row_id"].to_pylist()).save(own)
+    else:
+        (tmp_path / "link").symlink_to(own)
+        dataset.save(tmp_path / "link")
+        dataset.save(other, compress=False)
+    with pytest.raises(errors.InvalidError, match="open the file again"):
+        dataset.refresh()
+    assert rows(dataset) == rows(cache.open(own)) == [(1,), (2,)]
+
+
+def test_a_backup_of_appended_rows_does_not_stop_a_refresh(cache, tmp_path):
+    cached(cache, n=[1]).save(tmp_path / "own")
+    dataset = cache.open(tmp_path / "own").append(pa.table({"n": [2]}))
+    dataset.save(tmp_path / "backup")
+    cached(cache, n=[7]).save(tmp_path / "own")
+    assert rows(dataset.refresh()) == [(7,), (2,)]
 
 
 def test_the_example_goes_from_a_folder_to_two_processes():
