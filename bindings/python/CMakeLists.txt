@@ -7,7 +7,7 @@ endif()
 Python_add_library(sluice_python MODULE
     core/action.c core/arrow.c core/batch.c core/cache.c core/constant.c core/context.c core/cursor.c
     core/gate.c core/host.c core/module.c core/plan.c core/relay.c core/scope.c core/step.c core/term.c
-    core/datafusion.c core/listing.c core/loan.c core/polars.c core/values.c)
+    core/datafusion.c core/listing.c core/loan.c core/polars.c core/snapshot.c core/values.c)
 target_compile_definitions(sluice_python PRIVATE Py_LIMITED_API=0x030B0000)
 
 # Linked as objects, so that the whole C API is exported: see <sluice/loan.h>.

@@ -73,9 +73,11 @@ int to_action(PyObject *options, void *out)
 {
     action *self = out;
     int serial, retain;
+    PyObject *snapshot;
     *self = (action){.options = SLUICE_INIT(sluice_action_options)};
-    if (!PyArg_ParseTuple(options, "IppO", &self->options.threads, &serial, &retain,
-                          &self->progress))
+    if (!PyArg_ParseTuple(options, "IppOO", &self->options.threads, &serial, &retain,
+                          &self->progress, &snapshot) ||
+        (snapshot != Py_None && !to_snapshot(snapshot, &self->options.snapshot)))
         return 0;
     self->options.serial_source = serial;
     self->options.no_retain = !retain;

@@ -63,6 +63,7 @@ int to_query(PyObject *handle, void *query); /* of a plan, which it prepares if 
 int to_cache(PyObject *handle, void *cache);
 int to_batch(PyObject *handle, void *batch);
 int to_dataset(PyObject *handle, void *dataset);
+int to_snapshot(PyObject *handle, void *snapshot);
 int to_arrow_schema(PyObject *capsule, void *schema);
 int to_arrow_array(PyObject *capsule, void *array);
 int to_arrow_stream(PyObject *capsule, void *stream);
@@ -111,7 +112,7 @@ typedef struct action {
     int64_t began, next_poll; /* in nanoseconds; the second is when to look for signals */
 } action;
 
-/* Reads a tuple (threads, serial, retain, progress), which must outlive the action. */
+/* Reads a tuple (threads, serial, retain, progress, snapshot), which must outlive the action. */
 int to_action(PyObject *options, void *out);
 
 /* Erases what the action has shown. Any action must end so, or by the next, and may do so twice. */
@@ -122,6 +123,7 @@ PyObject *action_finish(action *self, sluice_status status, const sluice_error *
 
 extern PyMethodDef arrow_functions[], batch_functions[], cache_functions[], context_functions[],
     cursor_functions[], datafusion_functions[], gate_functions[], listing_functions[],
-    loan_functions[], plan_functions[], polars_functions[], relay_functions[], values_functions[];
+    loan_functions[], plan_functions[], polars_functions[], relay_functions[], snapshot_functions[],
+    values_functions[];
 
 #endif

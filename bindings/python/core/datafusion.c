@@ -10,8 +10,6 @@
 #include "datafusion_abi.h"
 
 #include <pthread.h>
-#include <sluice/changes.h>
-#include <sluice/statistics.h>
 #include <stdatomic.h>
 
 #define NO_MEMORY "out of memory"
@@ -51,18 +49,6 @@ static int to_blob(PyObject *bytes, void *out)
     blob *self = out;
     *self = (blob){PyBytes_AsString(bytes), (size_t)PyBytes_Size(bytes)};
     return self->bytes != NULL;
-}
-
-static void release_snapshot(void *snapshot)
-{
-    sluice_snapshot_release(snapshot);
-}
-
-static const handle_kind snapshot_kind = {"sluice_snapshot", release_snapshot};
-
-static int to_snapshot(PyObject *handle, void *snapshot)
-{
-    return to_pointer(handle, snapshot_kind.name, snapshot);
 }
 
 /* With the GIL. NULL with an exception set. */
@@ -651,55 +637,7 @@ static PyObject *create_provider(PyObject *Py_UNUSED(module), PyObject *args)
     return capsule;
 }
 
-static PyObject *estimate(sluice_estimate given)
-{
-    return Py_BuildValue("KN", (unsigned long long)given.count, PyBool_FromLong(given.is_exact));
-}
-
-static PyObject *list_counts(sluice_estimate rows, const sluice_statistics *columns, size_t count)
-{
-    PyObject *list = PyList_New((Py_ssize_t)count);
-    for (size_t i = 0; list && i < count; i++) {
-        PyObject *nulls = estimate(columns[i].nulls);
-        if (!nulls || PyList_SetItem(list, (Py_ssize_t)i, nulls))
-            Py_CLEAR(list);
-    }
-    return Py_BuildValue("NN", estimate(rows), list);
-}
-
-static PyObject *count_in(const sluice_snapshot *snapshot, size_t column_count)
-{
-    sluice_statistics *columns = PyMem_Calloc(column_count, sizeof *columns);
-    if (!columns)
-        return PyErr_NoMemory();
-    sluice_estimate rows;
-    sluice_error error;
-    sluice_status status;
-    WITHOUT_GIL(status = sluice_snapshot_statistics(snapshot, &rows, columns, &error));
-    PyObject *counts =
-        status ? fail(status, error.message) : list_counts(rows, columns, column_count);
-    PyMem_Free(columns);
-    return counts;
-}
-
-static PyObject *counted_snapshot(PyObject *Py_UNUSED(module), PyObject *handle)
-{
-    sluice_dataset *dataset;
-    if (!to_dataset(handle, &dataset))
-        return NULL;
-    sluice_snapshot *snapshot;
-    sluice_error error;
-    sluice_status status;
-    WITHOUT_GIL(status = sluice_dataset_snapshot(dataset, &snapshot, &error));
-    if (status)
-        return fail(status, error.message);
-    PyObject *held = handle_new(&snapshot_kind, snapshot, handle);
-    const size_t count = sluice_schema_columns(sluice_dataset_schema(dataset));
-    return held ? Py_BuildValue("NN", held, count_in(snapshot, count)) : NULL;
-}
-
 PyMethodDef datafusion_functions[] = {
     {"create_provider", create_provider, METH_VARARGS, NULL},
-    {"counted_snapshot", counted_snapshot, METH_O, NULL},
     {0},
 };

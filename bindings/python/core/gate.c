@@ -16,10 +16,15 @@
 
 enum { OPEN, CLOSED_TO_CONSUMERS, CLOSED };
 
+/* A visitor may be blocked for good, as when its reader was left unfinished, and is then harmless.
+ */
+enum { MILLISECONDS_FOR_VISITORS = 1000 };
+
 static atomic_int stage;
 static pthread_t closer;               /* written before the stage is CLOSED */
 static atomic_int consumers;           /* their threads that are inside */
 static _Thread_local bool is_consumer; /* this thread is one of those */
+static atomic_int visitors;            /* consumers that may run Python code outside the gate */
 
 static bool may_pass(bool has_thread_state)
 {
@@ -75,7 +80,22 @@ static PyObject *next_for_consumer(PyObject *Py_UNUSED(module), PyObject *iterat
     return item || PyErr_Occurred() ? item : Py_NewRef(Py_None);
 }
 
+static void end_visit(void *Py_UNUSED(visit))
+{
+    visitors--;
+}
+
+static const handle_kind visit_kind = {"sluice_visit", end_visit};
+
+/* Such a consumer takes the GIL between its reads too, so the exit waits until this handle goes. */
+static PyObject *begin_visit(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    visitors++;
+    return handle_new(&visit_kind, &visitors, NULL);
+}
+
 PyMethodDef gate_functions[] = {
+    {"begin_visit", begin_visit, METH_NOARGS, NULL},
     {"next_for_consumer", next_for_consumer, METH_O, NULL},
     {0},
 };
@@ -84,7 +104,8 @@ PyMethodDef gate_functions[] = {
 static void close_gate(void *Py_UNUSED(closing))
 {
     stage = CLOSED_TO_CONSUMERS;
-    while (consumers > 0 && PyErr_CheckSignals() == 0)
+    int patience = MILLISECONDS_FOR_VISITORS;
+    while ((consumers > 0 || (visitors > 0 && patience-- > 0)) && PyErr_CheckSignals() == 0)
         WITHOUT_GIL(nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL));
     PyErr_Clear();
     closer = pthread_self();

@@ -101,11 +101,11 @@ PyMODINIT_FUNC PyInit__core(void)
     /* With a size of zero, each interpreter that imports the module calls this function. */
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "sluice._core", .m_size = 0};
     PyObject *module = check_interpreter() && gate_open() ? PyModule_Create(&definition) : NULL;
-    PyMethodDef *const tables[] = {arrow_functions,   batch_functions,   cache_functions,
-                                   context_functions, cursor_functions,  datafusion_functions,
-                                   gate_functions,    listing_functions, loan_functions,
-                                   plan_functions,    polars_functions,  relay_functions,
-                                   values_functions};
+    PyMethodDef *const tables[] = {arrow_functions,    batch_functions,   cache_functions,
+                                   context_functions,  cursor_functions,  datafusion_functions,
+                                   gate_functions,     listing_functions, loan_functions,
+                                   plan_functions,     polars_functions,  relay_functions,
+                                   snapshot_functions, values_functions};
     for (size_t i = 0; module && i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]))
             Py_CLEAR(module);

@@ -1,7 +1,5 @@
-/* What Polars takes from a source beside its rows: their number, and arrays in its own memory. */
+/* Arrays for Polars, in its own memory. */
 #include "core.h"
-
-#include <sluice/statistics.h>
 
 /* The start of what Polars gives its plugins, so that they allocate as it does. */
 typedef struct polars_allocator {
@@ -37,23 +35,7 @@ static PyObject *create_polars_pool(PyObject *Py_UNUSED(module), PyObject *args)
     return context_new(&options);
 }
 
-/* None unless it is exact. */
-static PyObject *known_rows(PyObject *Py_UNUSED(module), PyObject *handle)
-{
-    sluice_dataset *dataset;
-    if (!to_dataset(handle, &dataset))
-        return NULL;
-    sluice_estimate rows;
-    sluice_error error;
-    sluice_status status;
-    WITHOUT_GIL(status = sluice_dataset_statistics(dataset, &rows, NULL, &error));
-    if (status)
-        return fail(status, error.message);
-    return rows.is_exact ? PyLong_FromUnsignedLongLong(rows.count) : Py_NewRef(Py_None);
-}
-
 PyMethodDef polars_functions[] = {
     {"create_polars_pool", create_polars_pool, METH_VARARGS, NULL},
-    {"known_rows", known_rows, METH_O, NULL},
     {0},
 };

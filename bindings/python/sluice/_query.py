@@ -158,7 +158,7 @@ class Query(Result):
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._options: _core.Options = (0, table.is_serial, True, None)
+        self._options: _core.Options = (0, table.is_serial, True, None, None)
         self._plan = _core.create_plan(table.schema)
         self._steps: frozenset[str] = frozenset()  # the kinds of those in the plan's last query
         self._metadata = _metadata.of_table(table.schema)  # of the columns that the next step sees
@@ -426,10 +426,10 @@ def action_options(
     thread_count = _arguments.positive_or_default("threads", threads, _arguments.MAX_THREADS)
     is_serial = table.is_serial and threads is None
     if progress is None:
-        return thread_count, is_serial, retain, None
+        return thread_count, is_serial, retain, None, None
     if not callable(progress):
         raise _arguments.wrong_type("progress", "callable", progress)
-    return thread_count, is_serial, retain, lambda *counts: progress(Progress(*counts))
+    return thread_count, is_serial, retain, lambda *counts: progress(Progress(*counts)), None
 
 
 def _as_node(column: object) -> _core.Node:

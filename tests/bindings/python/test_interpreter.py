@@ -133,3 +133,25 @@ lazy = sluice.polars.scan(dataset()).filter(pl.first() % 2 == 0)
 print(lazy.head(1).collect(engine="streaming").height)
 """
     assert run(PROLOGUE + program) == "1\n"
+
+
+def test_python_waits_for_a_thread_of_polars_that_lingers_after_its_last_frame():
+    program = """
+import os, polars as pl, sluice.polars
+from polars._utils.threading import FnPoolWrap
+def call_and_linger(self, *arguments, call=FnPoolWrap.__call__, **named):
+    try:
+        return call(self, *arguments, **named)
+    finally:
+        if self.f.__name__ == "send_dfs":
+            threading.main_thread().join()
+            time.sleep(0.05)
+            os.write(1, b"done")
+FnPoolWrap.__call__ = call_and_linger
+sluice.polars.scan(dataset()).filter(pl.first() % 2 == 0).head(1).collect(engine="streaming")
+"""
+    assert run(PROLOGUE + program) == "done"
+
+
+def test_python_does_not_wait_for_ever_for_a_consumer_that_is_blocked():
+    assert run("import sluice; visit = sluice._core.begin_visit()") == ""

@@ -12,9 +12,11 @@ import datafusion
 import pyarrow as pa
 
 from .. import _arguments, _core
+from .._cache import Cache
 from .._dataset import Dataset
 from .._expr import col, lit
-from .._level import StorageLevel
+from .._level import StorageLevel, from_bits
+from .._query import Query, Result, Table
 from ..errors import Error, UnsupportedError
 from . import _filters, _statistics
 
@@ -27,16 +29,18 @@ _POLL_SECONDS = 0.05
 _REMEMBERED_FILTERS = 64  # each is judged, perhaps several times, before it is requested
 
 
-def register(context: datafusion.SessionContext, name: str, dataset: Dataset) -> None:
+def register(context: datafusion.SessionContext, name: str, dataset: Result) -> None:
     """Makes the dataset a table of the context, which keeps it alive. This reads no row.
 
     Sluice reads just the columns and rows that a query asks for, on DataFusion's threads, and
     evaluates the filters that mean the same in both. Strings come as views.
+
+    A query or another result will do too. It is then computed whenever it is read.
     """
     if not isinstance(context, datafusion.SessionContext):
         raise _arguments.wrong_type("the context", "a datafusion.SessionContext", context)
-    if not isinstance(dataset, Dataset):
-        raise _arguments.wrong_type("a table", "a dataset, such as cache.cache(query)", dataset)
+    if not isinstance(dataset, Result):
+        raise _arguments.wrong_type("a table", "a dataset or a query", dataset)
     if datafusion.__version__.partition(".")[0] != _VERSION or sys.maxsize < 2**32:
         raise UnsupportedError(
             f"sluice.datafusion needs a 64-bit datafusion {_VERSION}, not {datafusion.__version__}"
@@ -57,7 +61,7 @@ class Request(NamedTuple):
 
     owner: Dataset
     dataset: _core.Dataset
-    snapshot: object
+    snapshot: _core.Snapshot
     plan: _core.Plan
     is_serial: bool
     schema: object
@@ -68,20 +72,23 @@ class Request(NamedTuple):
 
 
 class _Table:
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
+    def __init__(self, result: Result) -> None:
+        self._result = result
 
     def __datafusion_table_provider__(self, session: object) -> object:
-        planner = _Planner(self._dataset)
+        planner = _Planner(self._result)
         return _core.create_provider(planner, planner.schema.__arrow_c_schema__(), _codec())
 
 
 class _Planner:
     """Answers core/datafusion.c, on any thread."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        stored = pa.schema(dataset)
+    def __init__(self, result: Result) -> None:
+        self._input = result._input()._table
+        self._dataset = (
+            result if isinstance(result, Dataset) else Cache().persist(result, StorageLevel.NONE)
+        )
+        stored = pa.schema(result)
         self.schema = pa.schema(map(_with_views, stored), stored.metadata)
         self._translate = lru_cache(_REMEMBERED_FILTERS)(
             partial(_filters.translate, schema=self.schema)
@@ -114,7 +121,9 @@ class _Planner:
         query = query.select(**{str(position): each for position, each in enumerate(outputs)})
         query = query if limit is None else query.limit(limit)
         schema = pa.schema(map(self.schema.field, columns), self.schema.metadata)
-        counts = _counts(dataset)
+        if _awaits_build(self._input):
+            _build(self._input)
+        counts = _statistics.Counts(dataset._handle)
         is_filtered = any(each.is_exact for each in conditions)
         return Request(
             dataset,
@@ -137,22 +146,21 @@ def _with_views(field: pa.Field) -> pa.Field:
     return field.with_type(pa.string_view()) if is_text and not is_extension else field
 
 
-def _counts(dataset: Dataset) -> _statistics.Counts:
-    """Builds the dataset if its size is not known, unless nothing of it would be kept."""
-    counts = _statistics.Counts(dataset._handle)
-    if counts.rows.is_exact or dataset.storage_level == StorageLevel.NONE:
-        return counts
-    _build(dataset)
-    return _statistics.Counts(dataset._handle)
+def _awaits_build(table: Table) -> bool:
+    """Whether it is a dataset of unknown size, of which something would be kept."""
+    if table.dataset is None or from_bits(_core.dataset_level(table.dataset)) == StorageLevel.NONE:
+        return False
+    _, is_exact = _core.snapshot_rows(_core.create_snapshot(table.dataset))
+    return not is_exact
 
 
-def _build(dataset: Dataset) -> None:
+def _build(table: Table) -> None:
     """On another thread, since the source may be DataFusion, which aborts the process if it is
     entered from within one of its own calls."""
     is_over = Event()
     with ThreadPoolExecutor(1) as pool:
         try:
-            build = pool.submit(dataset.options(progress=lambda _: not is_over.is_set()).count)
+            build = pool.submit(Query(table).options(progress=lambda _: not is_over.is_set()).count)
             while not build.done():  # a Ctrl-C that another thread receives ends no wait
                 wait([build], _POLL_SECONDS)
         finally:

@@ -26,8 +26,9 @@ class Counts:
     """Of a dataset as it is now. A scan of the snapshot agrees with them, whatever is appended."""
 
     def __init__(self, dataset: _core.Dataset) -> None:
-        self.snapshot, (rows, self._nulls) = _core.counted_snapshot(dataset)
-        self.rows = Count(*rows)
+        self.snapshot = _core.create_snapshot(dataset)
+        self.rows = Count(*_core.snapshot_rows(self.snapshot))
+        self._nulls = _core.snapshot_nulls(self.snapshot, dataset)
 
     def of_scan(
         self, columns: Sequence[int], schema: pa.Schema, is_filtered: bool, limit: int | None

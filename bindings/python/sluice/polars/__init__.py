@@ -39,9 +39,10 @@ class _Table:
 
     def to_dataset_scan(self, **_request: object) -> tuple[pl.LazyFrame, str]:
         """Called for each plan. The reader is told the request again, and no version is kept."""
-        rows = self.reader.known_rows()
+        reader = self.reader.as_of_now()
+        rows = reader.known_rows()
         options = ScanOptions(expand_paths=False, row_count=None if rows is None else (rows, 0))
         file = PyLazyFrame.new_from_external_reader_builder(
-            ["sluice"], self.reader, self.schema(), options
+            ["sluice"], reader, self.schema(), options
         )
         return pl.LazyFrame._from_pyldf(file), ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from itertools import compress, islice
 from typing import Any
@@ -26,13 +27,24 @@ _NO_COLUMN = {"row": lit(True)}  # which still carries the number of rows
 
 
 class Reader(FileReader, FileReaderBuilder):
-    """It keeps nothing of a scan, so one serves all, on any threads."""
+    """Each plan has a copy, with its snapshot, and each scan a copy of that, with its visit."""
 
     def __init__(self, result: Result) -> None:
         self._result = _in_polars_memory(result) if isinstance(result, Query) else result
         schema = pl.Schema(result)
         ordered = compress(schema, _core.ordered_columns(result.__arrow_c_schema__()))
         self._columns = Columns(schema, frozenset(ordered))
+        self._snapshot: _core.Snapshot | None = None
+        self._visit: object = None
+
+    def as_of_now(self) -> Reader:
+        """Polars may count the rows and then ask for a slice, so they must not change between."""
+        query, reader = self._result, copy(self)
+        if isinstance(query, Query) and query._table.dataset is not None:
+            reader._snapshot = _core.create_snapshot(query._table.dataset)
+            reader._result = held = query._copy()
+            held._options = (*query._options[:-1], reader._snapshot)
+        return reader
 
     def reader_capabilities(self) -> ReaderCapabilities:
         """Polars tests the rows that are left, on its own threads. So no filter has to be taken."""
@@ -40,7 +52,13 @@ class Reader(FileReader, FileReaderBuilder):
         return ReaderCapabilities(pre_slice=is_query, supported_filter="partial")
 
     def build_file_reader(self, source: str | bytes, multi_scan_context: dict[Any, Any]) -> Reader:
-        return self
+        """Polars reads ahead on threads of its own, which must be done before Python ends."""
+        reader = copy(self)
+        reader._visit = _core.begin_visit()
+        return reader
+
+    def on_drop(self) -> None:
+        self._visit = None
 
     def schema(self) -> pl.Schema:
         return self._columns.schema
@@ -50,7 +68,8 @@ class Reader(FileReader, FileReaderBuilder):
         query = self._result
         if not isinstance(query, Query) or not query._steps <= {"select", "metadata"}:
             return None
-        return None if query._table.dataset is None else _core.known_rows(query._table.dataset)
+        rows, is_exact = _core.snapshot_rows(self._snapshot) if self._snapshot else (0, False)
+        return rows if is_exact else None
 
     def n_rows_in_file(self, limit: int | None = None) -> int:
         result = self._result
@@ -65,7 +84,6 @@ class Reader(FileReader, FileReaderBuilder):
         filters: Sequence[FilterExpr],
         num_pipelines: int,
     ) -> Iterator[pl.DataFrame]:
-        """Polars reads ahead on threads of its own, which must not be in here as Python ends."""
         frames = self._frames(list(columns), pre_slice, [each.expr for each in filters])
         while (frame := _core.next_for_consumer(frames)) is not None:
             yield frame

@@ -341,6 +341,34 @@ def test_the_source_may_be_datafusion_itself(cache):
     assert rows(context, "SELECT number FROM odd ORDER BY 1 LIMIT 2") == [(1,), (3,)]
 
 
+def test_any_result_can_be_registered_and_follows_its_dataset(cache):
+    dataset = cache.cache(TABLE.select(["id", "k"]))
+    groups = dataset.group_by("k").agg(id=sluice.count())
+    results = [
+        dataset.filter(sluice.col("id") < 9),
+        dataset.sort("id").limit(5),
+        groups,
+        groups.merge([groups.partial()]),
+        dataset.take(dataset.select(sluice.row_id()).limit(7)),
+    ]
+    contexts = [context_with(t=each) for each in results]
+    for _ in range(2):
+        for result, context in zip(results, contexts, strict=True):
+            expected = pa.table(result)["id"].to_pylist()
+            assert ids(context.table("t")) == sorted(expected)
+            assert rows(context, "SELECT count(*) FROM t") == [(len(expected),)]
+            assert ids(context.table("t").filter("id > 1")) == sorted(n for n in expected if n > 1)
+        dataset.append(pa.table({"id": [2], "k": [3]}))
+
+
+def test_a_querys_dataset_may_come_from_datafusion_itself():
+    done = run_python("""
+        dataset = sluice.Cache().cache(context.sql("SELECT value FROM range(9)"))
+        sluice.datafusion.register(context, "t", dataset.filter(sluice.col("value") > 6))
+        print(context.sql("SELECT count(*) AS n FROM t").to_pylist())""")
+    assert done.stdout == "[{'n': 2}]\n"
+
+
 @pytest.mark.parametrize("level", [StorageLevel.MEMORY_ONLY, StorageLevel.NONE])
 @pytest.mark.parametrize("message", ["the disk fell off", "the disk " + "é" * 400])
 def test_a_sources_failure_passes_through(cache, level, message):
@@ -412,7 +440,7 @@ def test_python_may_exit_during_a_scan():
 def test_bad_arguments_and_other_versions_are_refused(cache, monkeypatch):
     context, dataset = SessionContext(), cache.cache(TABLE)
     with pytest.raises(TypeMismatchError, match="must be a dataset"):
-        register(context, "t", dataset.select("j"))
+        register(context, "t", TABLE)
     with pytest.raises(TypeMismatchError, match="SessionContext, not Dataset"):
         register(dataset, "t", context)
     monkeypatch.setattr(datafusion, "__version__", "56.0.0")

@@ -22,6 +22,7 @@ import sluice
 from pairings import TYPES
 from pushdown import AWKWARD, NOON, NOON_IN_NANOSECONDS, ROWS, ascending, record_scans
 from sluice.polars import scan
+from sluice.polars._reader import Reader
 from support import partitions
 
 FRAME = pl.DataFrame(AWKWARD).with_columns(
@@ -378,6 +379,24 @@ def test_any_result_can_be_scanned(cache, engine):
         ]:
             expected = query(pl.DataFrame(result).lazy()).collect()
             assert_frame_equal(query(scan(result)).collect(engine=engine), expected)
+
+
+@ENGINES
+def test_rows_that_change_after_they_are_counted_wait_for_the_next_collect(
+    cache, engine, monkeypatch
+):
+    dataset = cache.cache(pl.DataFrame({"id": range(10)}))
+    last, count = scan(dataset).tail(2), Reader.n_rows_in_file
+
+    def count_and_roll(reader, limit=None):
+        rows = count(reader, limit)
+        dataset.append(pl.DataFrame({"id": [10]})).drop_before("id", 5)
+        return rows
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Reader, "n_rows_in_file", count_and_roll)
+        assert last.collect(engine=engine)["id"].to_list() == [8, 9]
+    assert last.collect(engine=engine)["id"].to_list() == [9, 10]
 
 
 def test_only_a_result_can_be_scanned():
