@@ -30,6 +30,7 @@ FIRES = {
     "SELECT count(DISTINCT n), sum(wide * rate) FROM {t}": AGGREGATE,
     "SELECT DISTINCT word FROM {t} WHERE word LIKE '%a%e%'": AGGREGATE,
     "SELECT id, price * rate, IF(flag, word, 'no'), n > 5 FROM {t} WHERE n + id < 300": SCAN,
+    "SELECT datediff(day, DATE'2020-03-01'), date_sub(day, n) FROM {t} WHERE id < 300": SCAN,
     "SELECT pair, word FROM {t} WHERE id < 50": SCAN,
     "SELECT 1 FROM {t} WHERE id < 50": SCAN,
     "SELECT id, word FROM {t} WHERE flag ORDER BY n, real DESC, id DESC LIMIT 7 OFFSET 2": TOP,
@@ -155,6 +156,21 @@ def test_no_error_comes_from_a_row_that_spark_would_not_compute(spark):
         ]:
             run = check(spark, sql)
             assert not run.failed and run.fired, sql
+
+
+def test_a_projection_fails_in_the_rows_that_spark_projects(spark):
+    rows = f"(SELECT id, id + {LARGEST - 5} AS x, n * 3 AS y FROM {{t}})"
+    squared = f"(SELECT id, x, y * y AS z FROM {rows})"
+    with setting(spark, ANSI, "true"):
+        for sql, fails in {
+            f"SELECT x FROM {rows} TABLESAMPLE (0 PERCENT)": False,
+            f"SELECT x, z FROM {squared} JOIN (SELECT id AS k FROM range(3)) ON id = k": False,
+            f"SELECT max(x) FILTER (WHERE id = 0) FROM {rows}": True,
+            f"SELECT max(IF(id = 0, x, 0)) FROM {rows}": True,
+        }.items():
+            assert check(spark, sql).failed == fails, sql
+        sql = f"SELECT sum(2 * y), max(y) FILTER (WHERE id = 0) FROM {rows}"
+        assert check(spark, sql).fired == AGGREGATE
 
 
 def test_the_session_time_zone_is_left_to_spark(spark):

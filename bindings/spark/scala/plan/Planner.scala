@@ -36,11 +36,18 @@ private[spark] final class Planner(accepts: InMemoryTableScanExec => Boolean)
       case top: TakeOrderedAndProjectExec =>
         source(top.child).flatMap(topRows(top, _)).map(node => top.withNewChildren(Seq(node)))
       case _: ProjectExec | _: FilterExec =>
-        // Spark computes a value only for the rows that a join keeps.
-        source(plan).flatMap(rows(_, computes = !parent.exists(_.isInstanceOf[BaseJoinExec])))
+        source(plan).flatMap(rows(_, computes = !parent.exists(defers)))
       case _ => None
     }
     replacement.map(inPlaceOf(plan)).getOrElse(plan.mapChildren(rewrite(_, Some(plan))))
+  }
+
+  /** Generated code computes this operator's input only for the rows that it, or one above, keeps.
+    * So an overflow in another row is no error.
+    */
+  private def defers(operator: SparkPlan): Boolean = operator match {
+    case _: BaseJoinExec | _: SampleExec | _: FilterExec | _: ProjectExec => true
+    case _ => false
   }
 
   /** Adaptive execution finds an operator's logical plan by its tags. */
@@ -75,6 +82,10 @@ private[spark] final class Planner(accepts: InMemoryTableScanExec => Boolean)
       val all = exact ++ new Pushdown(scan.relation.output).condition(residual)
       if (all.isEmpty) None else Some(Term.and(all))
     }
+
+    /** The projection's columns in which Spark might throw. */
+    def fallible: Iterable[ExprId] =
+      aliases.keys.filter(id => translation.value(aliases(id)).forall(Translation.canOverflow))
 
     /** An expression of the plan's output, as one of the table's columns. */
     def resolve(e: Expression): Expression = e.transformUp {
@@ -119,7 +130,9 @@ private[spark] final class Planner(accepts: InMemoryTableScanExec => Boolean)
     val givesFields = fields.nonEmpty && a.resultExpressions.forall(_.isInstanceOf[Attribute]) &&
       a.output.map(_.dataType) == fields.map(_.dataType) &&
       a.output.zip(a.groupingExpressions).forall(pair => pair._1.exprId == pair._2.exprId)
-    if (!isPartial || !givesFields || !from.isExact) None
+    // Spark projects every row, so an overflow is an error even where no function takes the value.
+    val taken = (a.groupingExpressions ++ a.aggregateExpressions).flatMap(alwaysRead)
+    if (!isPartial || !givesFields || !from.isExact || !from.fallible.forall(taken.contains)) None
     else {
       val keys = a.groupingExpressions.map(from.resolve)
       val functions =
@@ -128,6 +141,14 @@ private[spark] final class Planner(accepts: InMemoryTableScanExec => Boolean)
         SluiceExec(a.output, a)(Work(from.scan, query, Replay(from.pushed, keys, Some(functions))))
       }
     }
+  }
+
+  /** Columns that `e` is certain to read in every row. */
+  private def alwaysRead(e: Expression): Seq[ExprId] = e match {
+    case column: Attribute => Seq(column.exprId)
+    case a: AggregateExpression => alwaysRead(a.filter.getOrElse(a.aggregateFunction))
+    case x: BinaryArithmetic if !x.left.nullable => x.children.flatMap(alwaysRead)
+    case _ => e.children.take(1).flatMap(alwaysRead)
   }
 
   /** Where the groups need no shuffle, Spark may have merged the two steps into one. */
