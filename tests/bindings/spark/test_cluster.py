@@ -45,6 +45,12 @@ def executor_processes(spark):
     }
 
 
+def kill_an_executor(spark):
+    victim, pid = executor_processes(spark).popitem()
+    os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: victim not in executor_ids(spark))
+
+
 def test_replicas_answer_after_an_executor_is_killed(cluster, tmp_path):
     source = tmp_path / "source"
     wait_for(lambda: cluster._jsc.sc().getExecutorMemoryStatus().size() == 3)  # with the driver
@@ -57,7 +63,5 @@ def test_replicas_answer_after_an_executor_is_killed(cluster, tmp_path):
     with cached(frame, "MEMORY_AND_DISK_2"):
         assert storage_of(frame).numPartitions() >= 2
         shutil.rmtree(source)  # Reading it again would now fail the query.
-        victim, pid = executor_processes(cluster).popitem()
-        os.kill(pid, signal.SIGKILL)
-        wait_for(lambda: victim not in executor_ids(cluster))
+        kill_an_executor(cluster)
         assert [fingerprint(query) for query in queries] == expected

@@ -130,15 +130,19 @@ class Generator(random.Random):
         return self.pick(grouped, grouped, projected, top)
 
 
-@pytest.fixture(scope="module")
-def spark():
+def random_table(spark):
     """With two partitions, Spark's final step gives one answer in whichever order they come."""
-    spark = session_with_rules()
     columns = []
     for seed, (name, (_, values)) in enumerate(COLUMNS.items()):
         choices = ", ".join([*(constant(name, value) for value in values), "NULL"])
         columns.append(f"array({choices})[pmod(hash(id, {seed}), {len(values) + 1})] AS {name}")
-    twins(spark, spark.range(0, 600, 1, 2).selectExpr("id", *columns))
+    return spark.range(0, 600, 1, 2).selectExpr("id", *columns)
+
+
+@pytest.fixture(scope="module")
+def spark():
+    spark = session_with_rules()
+    twins(spark, random_table(spark))
     yield spark
     assert native_bytes(spark) == 0
     spark.stop()

@@ -1,14 +1,13 @@
-"""TPC-H's 22 queries at a tiny scale, against uncached Spark."""
+"""TPC-H's 22 queries at a tiny scale, against uncached Spark, and the loss of an executor."""
 
-import os
 import shutil
-import signal
 
 import pytest
 import tpch
 from harness import SPARK_HOME, long, setting, wait_for
 from rules import ANSI, Run, session_with_rules
-from test_cluster import CLUSTER, executor_ids, executor_processes
+from test_cluster import CLUSTER, executor_ids, kill_an_executor
+from test_rules_random import SEED, Generator, random_table
 
 SCALE = 0.01
 QUERIES = tpch.queries(SCALE)
@@ -52,17 +51,34 @@ def test_tpch_gives_sparks_answers(local, files, ansi):
         check(local, QUERIES, answers_then_cache(local, files, QUERIES))
 
 
-@pytest.mark.long
-def test_tpch_gives_them_after_an_executor_is_killed(files):
+@pytest.fixture
+def cluster():
     spark = session_with_rules(CLUSTER | {"spark.sql.files.maxPartitionBytes": "1m"})
     logs = SPARK_HOME / "work" / spark.sparkContext.applicationId
-    try:
-        wait_for(lambda: len(executor_ids(spark)) == 2)
-        answers = answers_then_cache(spark, files, QUERIES)
-        victim, pid = executor_processes(spark).popitem()
-        os.kill(pid, signal.SIGKILL)
-        wait_for(lambda: victim not in executor_ids(spark))
-        check(spark, QUERIES, answers)
-    finally:
-        spark.stop()
-        shutil.rmtree(logs, ignore_errors=True)
+    wait_for(lambda: len(executor_ids(spark)) == 2)
+    yield spark
+    spark.stop()
+    shutil.rmtree(logs, ignore_errors=True)
+
+
+@pytest.mark.long
+def test_tpch_gives_them_after_an_executor_is_killed(cluster, files):
+    answers = answers_then_cache(cluster, files, QUERIES)
+    kill_an_executor(cluster)
+    check(cluster, QUERIES, answers)
+
+
+@pytest.mark.long
+def test_random_queries_give_them_after_an_executor_is_killed(cluster):
+    cluster.conf.set(ANSI, "false")
+    generator = Generator(f"{SEED} killed")
+    queries = [generator.query().format(t="numbers") for _ in range(20)]
+    random_table(cluster).localCheckpoint().createOrReplaceTempView("numbers")
+    answers = [Run(cluster, sql).answer for sql in queries]
+    random_table(cluster).createOrReplaceTempView("numbers")  # which can be computed again
+    cluster.sql("CACHE TABLE numbers")
+    kill_an_executor(cluster)
+    runs = [Run(cluster, sql) for sql in queries]
+    for sql, run, answer in zip(queries, runs, answers, strict=True):
+        assert run.answer == answer, sql
+    assert sum("Sluice" in run.text for run in runs if not run.failed) >= len(runs) / 2
