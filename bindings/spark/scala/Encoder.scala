@@ -47,6 +47,7 @@ private[spark] final class Encoder(form: Form.Structs) {
   private def flush(): Iterable[Batch] = {
     val encoded = ArrayBuffer.empty[Batch]
     val size = bytes.max(table.rows) // to the planner, a size of 0 suggests no rows
+    handle.reserve(Copies * bytes) // a batch cannot do with less, if that is what Spark grants
     handle.encode(table, (rows, saved) => {
       encoded += Batch.copyOf(rows, size * rows / table.rows, saved)
     })
@@ -63,6 +64,9 @@ private object Encoder {
 
   /** Short of SLUICE_BATCH_BYTES, so that the last rows seldom spill into a batch of their own. */
   private final val MaxBytes = 12 << 20
+
+  /** Of a batch in native memory: as it arrives, as it is staged, and at most one as chunks. */
+  private final val Copies = 3
 
   /** Columnar input is copied this many rows at a time, between checks of the size. */
   private final val SliceRows = 256

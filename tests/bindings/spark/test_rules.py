@@ -295,10 +295,15 @@ def memory_manager(spark):
     return method.invokeWithArguments([env])
 
 
-def test_a_killed_task_gives_back_the_memory_that_it_was_charged(spark):
+@pytest.mark.parametrize("work", ["scan", "build"])
+def test_a_killed_task_gives_back_the_memory_that_it_was_charged(spark, work):
     manager = memory_manager(spark)
-    slow = "reflect('java.lang.Thread', 'sleep', least(id, 1))"
-    query = spark.sql(f"SELECT {slow} FROM cached WHERE n > 0")
+    slow = "reflect('java.lang.Thread', 'sleep', least({}, 1))"
+    if work == "scan":
+        query = spark.sql(f"SELECT {slow.format('id')} FROM cached WHERE n > 0")
+    else:  # which is slow from its second batch
+        rows = spark.range(0, 200_000, numPartitions=1)
+        query = rows.selectExpr("id", slow.format("id div 70000")).cache()
     with ThreadPoolExecutor() as thread:
         job = thread.submit(query.collect)
         try:
@@ -307,4 +312,5 @@ def test_a_killed_task_gives_back_the_memory_that_it_was_charged(spark):
         finally:
             spark.sparkContext.cancelAllJobs()
         assert "cancelled" in str(job.exception())
+    query.unpersist()
     wait_for(lambda: native_bytes(spark) == 0 and manager.executionMemoryUsed() == 0)
