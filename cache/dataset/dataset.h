@@ -109,10 +109,10 @@ static inline bool sl_dataset_is_one_shot(const sluice_dataset *dataset)
 /* Whether the source's rows can come back once they are dropped: that takes the whole lineage. */
 static inline bool sl_dataset_can_rebuild(const sluice_dataset *dataset)
 {
-    for (const sluice_dataset *each = dataset; each; each = each->origin.parent)
-        if (each->lost)
-            return false;
-    return !sl_dataset_is_one_shot(dataset);
+    bool can = !sl_dataset_is_one_shot(dataset);
+    for (const sluice_dataset *each = dataset; can && each; each = each->origin.parent)
+        can = !each->lost;
+    return can;
 }
 
 static inline bool sl_partition_can_rebuild(const sl_partition *partition)
