@@ -37,7 +37,8 @@ def python(home, *arguments):
 
 
 def test_the_example_of_the_readme_runs(home):
-    (home / "readme.txt").write_text((ROOT / "README.md").read_text().replace("```", ""))
+    before_sql, _ = (ROOT / "README.md").read_text().split(">>> import sluice_duckdb")
+    (home / "readme.txt").write_text(before_sql.replace("```", "\n"))
     report = python(home, "-m", "doctest", "-v", "readme.txt")
     assert "import pyarrow" in report
     assert report.endswith("Test passed.\n")
